@@ -1,0 +1,92 @@
+VERSION = 0.1.0
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+BUILD ?= build
+FFT ?= kiss
+
+FFT_PACKAGE_kiss = kissfft-float
+FFT_PACKAGE_fftw = fftw3f
+PACKAGES = sndfile soxr jansson $(or $(FFT_PACKAGE_$(FFT)),$(error FFT must be kiss or fftw))
+
+# Expanded in recipes only, so that `deps` has run before pkg-config does.
+WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+BASE_FLAGS = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DVERSION='"$(VERSION)"' -Ilib \
+	-pthread -fno-math-errno $(WARNINGS) $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
+COMPILE = $(CC) $(BASE_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -lm
+
+# Each *_kernels.c is compiled once for every instruction set; see lib/core/cpu.h.
+LEVELS := baseline $(if $(filter x86_64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
+LEVEL_FLAGS_avx2 = -mavx2 -mfma
+LEVEL_FLAGS_avx512 = -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512
+
+TEST_SOURCES := $(wildcard lib/*/*_test.c lib/*/*testing.c)
+KERNEL_SOURCES := $(wildcard lib/*/*_kernels.c)
+LIB_SOURCES := lib/dsp/fft_backend_$(FFT).c \
+	$(filter-out $(TEST_SOURCES) $(KERNEL_SOURCES) lib/dsp/fft_backend_%,$(wildcard lib/*/*.c))
+LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) \
+	$(foreach level,$(LEVELS),$(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.$(level).o))
+TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/obj/%.o)
+TOOLS := $(patsubst cmd/%.c,%,$(wildcard cmd/*.c))
+PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
+LIBRARY := $(BUILD)/libantiphon.a
+
+.PHONY: all deps demo check check-unit check-cases bench experiments lint clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(PROGRAMS)
+
+$(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(LIBRARY): $(LIB_OBJECTS)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(COMPILE) -o $@ $<
+
+define KERNEL_RULE
+$$(BUILD)/obj/%.$1.o: %.c $$(BUILD)/flags
+	@mkdir -p $$(@D)
+	$$(COMPILE) -DKERNEL_LEVEL=$1 $$(LEVEL_FLAGS_$1) -ffp-contract=fast -ftree-vectorize -o $$@ $$<
+endef
+$(foreach level,$(LEVELS),$(eval $(call KERNEL_RULE,$(level))))
+
+# Rewritten when the compiler or its flags change, which rebuilds everything.
+$(BUILD)/flags: private export FLAGS = $(COMPILE) $(LINK) $(LIBS)
+$(BUILD)/flags: FORCE | $(filter deps,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	@printf '%s\n' "$$FLAGS" | cmp -s - $@ || printf '%s\n' "$$FLAGS" > $@
+
+deps:
+	@scripts/install-deps $(filter check bench experiments lint deb fuzz,$(MAKECMDGOALS))
+
+demo: $(BUILD)/bin/aec
+	@scripts/demo $(BUILD)
+
+check: check-unit check-cases
+
+$(BUILD)/unit-tests: $(TEST_OBJECTS) $(LIBRARY)
+	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs check)
+
+check-unit: $(BUILD)/unit-tests
+	$(BUILD)/unit-tests
+
+include testdata/cases.mk
+
+bench experiments: all
+	/usr/bin/python3 -B scripts/$@ $(BUILD) $(ONLY)
+
+lint: $(BUILD)/flags
+	scripts/lint $(BASE_FLAGS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/obj/cmd/*.d $(BUILD)/obj/lib/*/*.d)

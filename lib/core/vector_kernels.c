@@ -1,0 +1,139 @@
+#include "core/vector.h"
+
+#include <stdbool.h>
+
+#include "core/numeric.h"
+#include "core/simd.h"
+
+#define FLOAT_SUM_RUN 1024
+
+static double dot(const float *a, const float *b, long count)
+{
+	double total = 0;
+	long i = 0;
+
+	while (i + LANES <= count) {
+		long end = min_long(count, i + FLOAT_SUM_RUN);
+		vfloat even = {0}, odd = {0};
+
+		for (; i + 2 * LANES <= end; i += 2 * LANES) {
+			even += v_load(a + i) * v_load(b + i);
+			odd += v_load(a + i + LANES) * v_load(b + i + LANES);
+		}
+		for (; i + LANES <= end; i += LANES)
+			even += v_load(a + i) * v_load(b + i);
+		total += v_sum(even + odd);
+	}
+	for (; i < count; i++)
+		total += (double)a[i] * b[i];
+	return total;
+}
+
+static float peak(const float *x, long count)
+{
+	vfloat largest = {0};
+	float result = 0;
+	long i = 0;
+
+	/* A NaN fails the comparison, and so becomes infinity. */
+	for (; i + LANES <= count; i += LANES) {
+		vfloat size = v_abs(v_load(x + i));
+
+		largest = v_max(largest, v_select(size < INFINITY, size, v_splat(INFINITY)));
+	}
+	for (int lane = 0; lane < LANES; lane++)
+		result = largest[lane] > result ? largest[lane] : result;
+	for (; i < count; i++)
+		result = isnan(x[i]) ? INFINITY : fabsf(x[i]) > result ? fabsf(x[i]) : result;
+	return result;
+}
+
+static void scale(float *out, const float *x, float gain, long count)
+{
+	long i = 0;
+
+	for (; i + LANES <= count; i += LANES)
+		v_store(out + i, gain * v_load(x + i));
+	for (; i < count; i++)
+		out[i] = gain * x[i];
+}
+
+static void add_scaled(float *out, const float *x, float gain, long count)
+{
+	long i = 0;
+
+	for (; i + LANES <= count; i += LANES)
+		v_store(out + i, v_load(out + i) + gain * v_load(x + i));
+	for (; i < count; i++)
+		out[i] += gain * x[i];
+}
+
+static void multiply(float *out, const float *a, const float *b, long count)
+{
+	long i = 0;
+
+	for (; i + LANES <= count; i += LANES)
+		v_store(out + i, v_load(a + i) * v_load(b + i));
+	for (; i < count; i++)
+		out[i] = a[i] * b[i];
+}
+
+static void power(float *out, struct spectrum x, long count)
+{
+	long i = 0;
+
+	for (; i + LANES <= count; i += LANES) {
+		vfloat re = v_load(x.re + i), im = v_load(x.im + i);
+
+		v_store(out + i, re * re + im * im);
+	}
+	for (; i < count; i++)
+		out[i] = x.re[i] * x.re[i] + x.im[i] * x.im[i];
+}
+
+SIMD_INLINE void complex_product(struct spectrum out, struct spectrum a, struct spectrum b,
+                                 long count, bool conjugate, bool add)
+{
+	const float sign = conjugate ? -1 : 1;
+	long i = 0;
+
+	for (; i + LANES <= count; i += LANES) {
+		vfloat a_re = v_load(a.re + i), a_im = v_load(a.im + i);
+		vfloat b_re = v_load(b.re + i), b_im = sign * v_load(b.im + i);
+		vfloat re = a_re * b_re - a_im * b_im, im = a_re * b_im + a_im * b_re;
+
+		v_store(out.re + i, add ? v_load(out.re + i) + re : re);
+		v_store(out.im + i, add ? v_load(out.im + i) + im : im);
+	}
+	for (; i < count; i++) {
+		float re = a.re[i] * b.re[i] - sign * a.im[i] * b.im[i];
+		float im = sign * a.re[i] * b.im[i] + a.im[i] * b.re[i];
+
+		out.re[i] = add ? out.re[i] + re : re;
+		out.im[i] = add ? out.im[i] + im : im;
+	}
+}
+
+static void product(struct spectrum out, struct spectrum a, struct spectrum b, long count)
+{
+	complex_product(out, a, b, count, false, false);
+}
+
+static void add_product(struct spectrum out, struct spectrum a, struct spectrum b, long count)
+{
+	complex_product(out, a, b, count, false, true);
+}
+
+static void cross(struct spectrum out, struct spectrum a, struct spectrum b, long count)
+{
+	complex_product(out, a, b, count, true, false);
+}
+
+static void add_cross(struct spectrum out, struct spectrum a, struct spectrum b, long count)
+{
+	complex_product(out, a, b, count, true, true);
+}
+
+const struct vector_kernels KERNEL_TABLE(vector_kernels) = {
+        dot, peak, scale, add_scaled, multiply, power, product, add_product, cross, add_cross,
+};
