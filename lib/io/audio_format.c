@@ -1,0 +1,118 @@
+#include "io/audio_format.h"
+
+#include <sndfile.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/limits.h"
+#include "core/numeric.h"
+#include "io/output_file.h"
+
+const char *const encoding_names[] = {"s16", "s24", "s32", "f32", "f64", NULL};
+const char *const container_names[] = {"wav", "raw", "txt", "flac", "aiff", "au",
+                                       "caf", "w64", "ogg", "opus", "mp3",  NULL};
+
+static const int subtypes[] = {SF_FORMAT_PCM_16, SF_FORMAT_PCM_24, SF_FORMAT_PCM_32,
+                               SF_FORMAT_FLOAT, SF_FORMAT_DOUBLE};
+
+/* We write the WAV header ourselves, so to libsndfile its samples are raw. */
+static const int formats[] = {
+        [CONTAINER_WAV] = SF_FORMAT_RAW | SF_ENDIAN_LITTLE,
+        [CONTAINER_RAW] = SF_FORMAT_RAW | SF_ENDIAN_LITTLE,
+        [CONTAINER_TEXT] = SF_FORMAT_RAW,
+        [CONTAINER_FLAC] = SF_FORMAT_FLAC,
+        [CONTAINER_AIFF] = SF_FORMAT_AIFF,
+        [CONTAINER_AU] = SF_FORMAT_AU,
+        [CONTAINER_CAF] = SF_FORMAT_CAF,
+        [CONTAINER_W64] = SF_FORMAT_W64,
+        [CONTAINER_OGG] = SF_FORMAT_OGG | SF_FORMAT_VORBIS,
+        [CONTAINER_OPUS] = SF_FORMAT_OGG | SF_FORMAT_OPUS,
+        [CONTAINER_MP3] = SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III,
+};
+
+static const struct {
+	const char *extension;
+	enum container container;
+} other_extensions[] = {{"pcm", CONTAINER_RAW}, {"aif", CONTAINER_AIFF}, {"oga", CONTAINER_OGG}};
+
+int raw_format_parse(const char *text, struct raw_format *format, struct error *error)
+{
+	for (int encoding = 0; encoding_names[encoding]; encoding++) {
+		size_t length = strlen(encoding_names[encoding]);
+		char *end;
+
+		if (strncmp(text, encoding_names[encoding], length) != 0 || text[length] != ':')
+			continue;
+		long rate_hz = strtol(text + length + 1, &end, 10);
+
+		if (*end != ':')
+			break;
+		long channels = strtol(end + 1, &end, 10);
+
+		if (*end)
+			break;
+		if (rate_hz < MIN_RATE_HZ || rate_hz > MAX_RATE_HZ || channels < 1 ||
+		    channels > MAX_CHANNELS)
+			return error_set(error,
+			                 "the rate must be %d to %d, and the channels 1 to %d",
+			                 MIN_RATE_HZ, MAX_RATE_HZ, MAX_CHANNELS);
+		*format = (struct raw_format){encoding, (int)rate_hz, (int)channels};
+		return 0;
+	}
+	return error_set(error,
+	                 "'%s' is not ENC:RATE:CHANNELS, such as s16:16000:2; "
+	                 "ENC is s16, s24, s32, f32 or f64",
+	                 text);
+}
+
+int encoding_bytes(enum encoding encoding)
+{
+	static const int bytes[] = {2, 3, 4, 4, 8};
+
+	return bytes[encoding];
+}
+
+bool encoding_is_float(enum encoding encoding)
+{
+	return encoding >= ENCODING_F32;
+}
+
+int encoding_subtype(enum encoding encoding)
+{
+	return subtypes[encoding];
+}
+
+enum encoding encoding_for_subtype(int subtype)
+{
+	for (int encoding = 0; encoding < COUNT_OF(subtypes); encoding++)
+		if (subtypes[encoding] == subtype)
+			return encoding;
+	if (subtype == SF_FORMAT_ALAC_20 || subtype == SF_FORMAT_ALAC_24)
+		return ENCODING_S24;
+	return subtype == SF_FORMAT_ALAC_32 ? ENCODING_S32 : ENCODING_S16;
+}
+
+enum container container_for_path(const char *path)
+{
+	const char *extension = path_extension(path);
+
+	for (int container = 0; container_names[container]; container++)
+		if (strcasecmp(extension, container_names[container]) == 0)
+			return container;
+	for (int i = 0; i < COUNT_OF(other_extensions); i++)
+		if (strcasecmp(extension, other_extensions[i].extension) == 0)
+			return other_extensions[i].container;
+	return CONTAINER_WAV;
+}
+
+int container_format(enum container container, enum encoding encoding)
+{
+	SF_INFO info = {.samplerate = 48000, .channels = 1, .format = formats[container]};
+
+	/* A lossy container has its own subtype, and is fed with floats. */
+	if (info.format & SF_FORMAT_SUBMASK)
+		return encoding == ENCODING_F32 ? info.format : 0;
+	info.format |= subtypes[encoding];
+	return sf_format_check(&info) ? info.format : 0;
+}

@@ -1,0 +1,60 @@
+/* Sample encodings and containers, by their names on the command line. */
+#ifndef IO_AUDIO_FORMAT_H
+#define IO_AUDIO_FORMAT_H
+
+#include <stdbool.h>
+
+#include "core/error.h"
+
+enum encoding {
+	ENCODING_UNSET = -1,
+	ENCODING_S16,
+	ENCODING_S24,
+	ENCODING_S32,
+	ENCODING_F32,
+	ENCODING_F64,
+};
+
+enum container {
+	CONTAINER_UNSET = -1,
+	CONTAINER_WAV,
+	CONTAINER_RAW,
+	CONTAINER_TEXT,
+	CONTAINER_FLAC,
+	CONTAINER_AIFF,
+	CONTAINER_AU,
+	CONTAINER_CAF,
+	CONTAINER_W64,
+	CONTAINER_OGG,
+	CONTAINER_OPUS,
+	CONTAINER_MP3,
+};
+
+/* In the order of the enums, ending with NULL. */
+extern const char *const encoding_names[];
+extern const char *const container_names[];
+
+/* Headerless little-endian input. No channels means that the input has a header. */
+struct raw_format {
+	enum encoding encoding;
+	int rate_hz;
+	int channels;
+};
+
+/* From ENC:RATE:CHANNELS. */
+int raw_format_parse(const char *text, struct raw_format *format, struct error *error);
+
+int encoding_bytes(enum encoding encoding);
+bool encoding_is_float(enum encoding encoding);
+
+/* Between encodings and libsndfile's subtypes. Narrow and lossy subtypes give s16. */
+int encoding_subtype(enum encoding encoding);
+enum encoding encoding_for_subtype(int subtype);
+
+/* WAV, unless the extension names another. */
+enum container container_for_path(const char *path);
+
+/* libsndfile's format code, or 0 if the container cannot hold the encoding. */
+int container_format(enum container container, enum encoding encoding);
+
+#endif

@@ -1,0 +1,242 @@
+#include "io/audio_writer.h"
+
+#include <sndfile.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/memory.h"
+#include "core/numeric.h"
+#include "core/vector.h"
+#include "io/output_file.h"
+#include "io/pcm_kernels.h"
+#include "io/wav_framing.h"
+
+#define BLOCK_SAMPLES 4096
+
+struct audio_writer {
+	struct writer_config config;
+	struct writer_totals totals;
+	struct output_file *file;
+	FILE *coded; /* the file's stream, or a scratch file for a container that must seek */
+	SNDFILE *sndfile;
+	struct wav_layout layout;
+	off_t header_offset;
+	float interleaved[BLOCK_SAMPLES];
+	int32_t integers[BLOCK_SAMPLES];
+};
+
+static bool is_framed(const struct audio_writer *writer)
+{
+	return writer->config.container == CONTAINER_WAV ||
+	       writer->config.container == CONTAINER_RAW;
+}
+
+/* To libsndfile, samples that we frame look like a file that never leaves its start. */
+static sf_count_t coded_tell(void *state)
+{
+	struct audio_writer *writer = state;
+
+	return is_framed(writer) ? 0 : ftello(writer->coded);
+}
+
+static sf_count_t coded_seek(sf_count_t offset, int whence, void *state)
+{
+	struct audio_writer *writer = state;
+
+	if (!is_framed(writer))
+		fseeko(writer->coded, offset, whence);
+	return coded_tell(writer);
+}
+
+static sf_count_t coded_length(void *state)
+{
+	struct audio_writer *writer = state;
+	struct stat status;
+
+	if (is_framed(writer) || fflush(writer->coded) != 0 ||
+	    fstat(fileno(writer->coded), &status) < 0)
+		return 0;
+	return status.st_size;
+}
+
+static sf_count_t coded_write(const void *bytes, sf_count_t count, void *state)
+{
+	struct audio_writer *writer = state;
+
+	return (sf_count_t)fwrite(bytes, 1, count, writer->coded);
+}
+
+static int check_streams(const struct audio_writer *writer, struct error *error)
+{
+	if (writer->coded != writer->file->stream && ferror(writer->coded))
+		return error_from_errno(error, "temporary file");
+	return output_file_check(writer->file, error);
+}
+
+static void write_wav_header(struct audio_writer *writer, long frames)
+{
+	unsigned char header[WAV_MAX_HEADER_BYTES];
+
+	writer->layout.data_bytes = frames < 0 ? -1 : frames * writer->layout.frame_bytes;
+	fwrite(header, 1, wav_build_header(header, &writer->layout, writer->file->seekable),
+	       writer->coded);
+}
+
+static int start_coding(struct audio_writer *writer, struct error *error)
+{
+	static SF_VIRTUAL_IO coded = {coded_length, coded_seek, NULL, coded_write, coded_tell};
+	const struct writer_config *config = &writer->config;
+	SF_INFO format = {.samplerate = config->rate_hz,
+	                  .channels = config->channels,
+	                  .format = container_format(config->container, config->encoding)};
+
+	if (isatty(fileno(writer->file->stream)))
+		return error_set(error, "%s: is a terminal; give -o FILE, or pipe the audio on",
+		                 writer->file->name);
+	if (!is_framed(writer) && !writer->file->temporary_path &&
+	    !(writer->coded = scratch_file_open(error)))
+		return -1;
+	writer->sndfile = sf_open_virtual(&coded, SFM_WRITE, &format, writer);
+	if (!writer->sndfile)
+		return error_set(error, "%s: cannot write %d channels at %d Hz as %s: %s",
+		                 writer->file->name, config->channels, config->rate_hz,
+		                 container_names[config->container], sf_strerror(NULL));
+	/* The PEAK chunk holds a timestamp, so equal runs would give different files. */
+	sf_command(writer->sndfile, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
+	if (config->comment)
+		sf_set_string(writer->sndfile, SF_STR_COMMENT, config->comment);
+	if (config->container == CONTAINER_WAV) {
+		writer->layout = (struct wav_layout){
+		        .rate_hz = config->rate_hz,
+		        .channels = config->channels,
+		        .subtype = encoding_subtype(config->encoding),
+		        .frame_bytes = config->channels * encoding_bytes(config->encoding),
+		};
+		snprintf(writer->layout.comment, WAV_COMMENT_BYTES, "%s",
+		         config->comment ? config->comment : "");
+		writer->header_offset = ftello(writer->coded);
+		write_wav_header(writer, config->frames);
+	}
+	return 0;
+}
+
+struct audio_writer *audio_writer_open(const char *path, const struct writer_config *config,
+                                       struct error *error)
+{
+	struct output_file *file = output_file_open(path, error);
+
+	if (!file)
+		return NULL;
+
+	struct audio_writer *writer = memory_alloc(1, sizeof *writer);
+
+	writer->config = *config;
+	writer->file = file;
+	writer->coded = file->stream;
+	writer->totals.name = file->name;
+	if (config->container == CONTAINER_TEXT || start_coding(writer, error) == 0)
+		return writer;
+	free(writer);
+	return NULL;
+}
+
+/* Returns whether libsndfile took it all. */
+static bool code_block(struct audio_writer *writer, const float *block, long count)
+{
+	const struct writer_config *config = &writer->config;
+
+	if (config->container == CONTAINER_TEXT) {
+		for (long i = 0; i < count; i++)
+			fprintf(writer->coded, "%.9g%c", block[i],
+			        (i + 1) % config->channels ? '\t' : '\n');
+		return true;
+	}
+	if (encoding_is_float(config->encoding))
+		return sf_write_float(writer->sndfile, block, count) == count;
+	writer->totals.clipped_samples += pcm_kernels()->quantise(
+	        writer->integers, block, count, 8 * encoding_bytes(config->encoding));
+	return sf_write_int(writer->sndfile, writer->integers, count) == count;
+}
+
+int audio_writer_write(struct audio_writer *writer, float *const *samples, long frames,
+                       struct error *error)
+{
+	int channels = writer->config.channels;
+
+	for (long done = 0, count; done < frames; done += count) {
+		const float *block = channels == 1 ? samples[0] + done : writer->interleaved;
+
+		count = min_long(frames - done, BLOCK_SAMPLES / channels);
+		for (int channel = 0; channels > 1 && channel < channels; channel++)
+			for (long i = 0; i < count; i++)
+				writer->interleaved[i * channels + channel] =
+				        samples[channel][done + i];
+		writer->totals.peak =
+		        fmaxf(writer->totals.peak, vector_kernels()->peak(block, count * channels));
+		if (isinf(writer->totals.peak))
+			return error_set(error, "%s: the result is not finite", writer->file->name);
+
+		bool taken = code_block(writer, block, count * channels);
+
+		if (check_streams(writer, error) < 0)
+			return -1;
+		if (!taken)
+			return error_set(error, "%s: %s", writer->file->name,
+			                 sf_strerror(writer->sndfile));
+		writer->totals.frames += count;
+	}
+	return 0;
+}
+
+static int finish_wav(struct audio_writer *writer, struct error *error)
+{
+	bool has_size = writer->file->seekable || writer->config.frames >= 0;
+
+	if (has_size && writer->totals.frames * writer->layout.frame_bytes % 2)
+		fputc(0, writer->coded);
+	if (!writer->file->seekable)
+		return 0;
+
+	off_t end = ftello(writer->coded);
+
+	if (fseeko(writer->coded, writer->header_offset, SEEK_SET) < 0)
+		return error_from_errno(error, writer->file->name);
+	write_wav_header(writer, writer->totals.frames);
+	return fseeko(writer->coded, end, SEEK_SET) < 0
+	               ? error_from_errno(error, writer->file->name)
+	               : 0;
+}
+
+static void copy_scratch(struct audio_writer *writer)
+{
+	size_t count;
+
+	fseeko(writer->coded, 0, SEEK_SET);
+	do
+		count = fread(writer->integers, 1, sizeof writer->integers, writer->coded);
+	while (count && fwrite(writer->integers, count, 1, writer->file->stream) == 1);
+}
+
+int audio_writer_finish(struct audio_writer *writer, struct writer_totals *totals,
+                        struct error *error)
+{
+	bool has_scratch = writer->coded != writer->file->stream;
+	int status = 0;
+
+	/* sf_close hides failures to write, but the stream remembers them. */
+	if (writer->sndfile)
+		sf_close(writer->sndfile);
+	if (writer->config.container == CONTAINER_WAV)
+		status = finish_wav(writer, error);
+	if (has_scratch)
+		copy_scratch(writer);
+	if (status == 0)
+		status = check_streams(writer, error);
+	if (has_scratch)
+		fclose(writer->coded);
+	*totals = writer->totals;
+	free(writer);
+	return status;
+}

@@ -1,0 +1,19 @@
+#ifndef IO_PCM_KERNELS_H
+#define IO_PCM_KERNELS_H
+
+#include <stdint.h>
+
+#include "core/cpu.h"
+
+struct pcm_kernels {
+	/*
+	 * Scales finite samples by 2^(bits - 1), rounds, saturates, and aligns to the top bit, as
+	 * libsndfile expects. Its own conversion wraps or floors, depending on its version.
+	 * Returns the number that saturated.
+	 */
+	long (*quantise)(int32_t *out, const float *x, long count, int bits);
+};
+
+DECLARE_KERNELS(pcm_kernels);
+
+#endif
