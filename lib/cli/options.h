@@ -57,11 +57,11 @@ int parse_real(const char *text, double min, double max, double *value, struct e
 int parse_integer(const char *text, long min, long max, long *value, struct error *error);
 int parse_choice(const char *text, const char *const *choices, int *index, struct error *error);
 
-/* For .parse, with a struct band_hz as .custom: "LO:HI". */
+/* For .parse, with a struct band_hz as the target: "LO:HI". */
 struct band_hz {
 	double low, high;
 };
 
-int parse_band(const char *text, void *band, struct error *error);
+int parse_band(const char *text, void *target, struct error *error);
 
 #endif

@@ -5,8 +5,8 @@
 void *fft_backend_create(long points);
 
 /* Real and imaginary parts alternate. */
-void fft_backend_run(void *plan, const float *in, float *out);
+void fft_backend_run(void *opaque, const float *in, float *out);
 
-void fft_backend_destroy(void *plan);
+void fft_backend_destroy(void *opaque);
 
 #endif
