@@ -1,0 +1,48 @@
+#include "adapt/levels.h"
+
+/* Longer than a pause in speech, and shorter than a syllable. */
+#define SLOW_S 5.0
+#define FAST_S 0.03
+
+/* Input this far under its usual level is a pause, through which that level is held. */
+#define PAUSE_RATIO 1e-4
+
+struct level_tracker level_tracker_start(int rate_hz, long taps)
+{
+	return (struct level_tracker){
+	        .slow_frames = fmax(SLOW_S * rate_hz, 4.0 * (double)taps),
+	        .fast_frames = FAST_S * rate_hz,
+	};
+}
+
+static void follow(double *mean, double value, long frames, double memory_frames)
+{
+	*mean += (value - *mean) * ((double)frames / ((double)frames + memory_frames));
+}
+
+struct levels level_tracker_advance(struct level_tracker *tracker, double input_power,
+                                    double target_power, long frames)
+{
+	if (input_power > PAUSE_RATIO * tracker->input_power + SILENT_POWER) {
+		/* What came before a much louder start was only a pause. */
+		if (PAUSE_RATIO * input_power > tracker->input_power)
+			tracker->frames_heard = 0;
+		follow(&tracker->input_power, input_power, frames, tracker->frames_heard);
+		follow(&tracker->target_power, target_power, frames, tracker->frames_heard);
+		tracker->frames_heard =
+		        clamp(tracker->frames_heard + (double)frames, 0, tracker->slow_frames);
+	}
+	follow(&tracker->recent_target_power, target_power, frames, tracker->fast_frames);
+	if (target_power > tracker->loudest_target_power)
+		tracker->loudest_target_power = target_power;
+
+	double usual_input = tracker->input_power + SILENT_POWER;
+	double path_gain = (tracker->target_power + SILENT_POWER) / usual_input;
+
+	return (struct levels){usual_input, path_gain, tracker->recent_residual_power / path_gain};
+}
+
+void level_tracker_note_residual(struct level_tracker *tracker, double residual_power, long frames)
+{
+	follow(&tracker->recent_residual_power, residual_power, frames, tracker->fast_frames);
+}
