@@ -120,7 +120,7 @@ static void read_options(int argc, char **argv)
 
 		if (code == ':')
 			fail_usage("%s needs a value", argv[optind - 1]);
-		if (code == '?' && optopt > 0 && optopt < FIRST_CODE)
+		if (code == '?' && optopt && optopt < FIRST_CODE)
 			fail_usage("-%c: no such option", optopt);
 		if (code == '?')
 			fail_usage("%s: %s", argv[optind - 1],

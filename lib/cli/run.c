@@ -1,7 +1,9 @@
 #include "cli/run.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/cpu.h"
 #include "core/memory.h"
@@ -32,13 +34,21 @@ static void on_signal(int number)
 
 static void catch_signals(void)
 {
-	static const int fatal[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ};
+	static const int fatal[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
 	struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, inherited;
 
 	/* A signal that the caller ignores, as nohup does, stays ignored. */
 	for (int i = 0; i < COUNT_OF(fatal); i++)
 		if (sigaction(fatal[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
 			sigaction(fatal[i], &action, NULL);
+}
+
+/* A file must not inherit the number of a closed stream. The stand-ins fail as that would. */
+static void reserve_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
 static void out_of_memory(void)
@@ -52,6 +62,7 @@ struct operands run_start(const struct tool *tool, int argc, char **argv)
 	struct error error;
 
 	message_settings.tool = tool->name;
+	reserve_standard_streams();
 	memory_on_exhaustion(out_of_memory);
 	audio_reader_on_warning(warning);
 	catch_signals();

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "core/limits.h"
+#include "core/memory.h"
 #include "core/numeric.h"
 #include "io/output_file.h"
 
@@ -115,4 +116,43 @@ int container_format(enum container container, enum encoding encoding)
 		return encoding == ENCODING_F32 ? info.format : 0;
 	info.format |= subtypes[encoding];
 	return sf_format_check(&info) ? info.format : 0;
+}
+
+static sf_count_t signature_length(void *stream)
+{
+	(void)stream;
+	return SIGNATURE_BYTES;
+}
+
+static sf_count_t signature_tell(void *stream)
+{
+	return ftello(stream);
+}
+
+static sf_count_t signature_seek(sf_count_t offset, int whence, void *stream)
+{
+	return fseeko(stream, offset, whence) == 0 ? ftello(stream) : -1;
+}
+
+static sf_count_t signature_read(void *to, sf_count_t count, void *stream)
+{
+	return (sf_count_t)fread(to, 1, count, stream);
+}
+
+bool signature_is_audio(const unsigned char bytes[SIGNATURE_BYTES])
+{
+	/* MP3's decoder would complain aloud of so short a file. */
+	if (memcmp(bytes, "ID3", 3) == 0 ||
+	    (bytes[0] == 0xFF && bytes[1] >= 0xE0 && bytes[2] < 0xF0))
+		return true;
+
+	SF_VIRTUAL_IO io = {signature_length, signature_seek, signature_read, NULL, signature_tell};
+	FILE *stream = memory_require(fmemopen((void *)bytes, SIGNATURE_BYTES, "r"));
+	SNDFILE *sndfile = sf_open_virtual(&io, SFM_READ, &(SF_INFO){0}, stream);
+	bool is_known = sndfile || sf_error(NULL) != SF_ERR_UNRECOGNISED_FORMAT;
+
+	if (sndfile)
+		sf_close(sndfile);
+	fclose(stream);
+	return is_known;
 }

@@ -57,4 +57,9 @@ enum container container_for_path(const char *path);
 /* libsndfile's format code, or 0 if the container cannot hold the encoding. */
 int container_format(enum container container, enum encoding encoding);
 
+#define SIGNATURE_BYTES 12
+
+/* Whether a file that starts with these bytes could be in one of libsndfile's formats. */
+bool signature_is_audio(const unsigned char bytes[SIGNATURE_BYTES]);
+
 #endif

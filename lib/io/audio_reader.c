@@ -105,19 +105,34 @@ static int start_framed(struct audio_reader *reader, struct error *error)
 	return reader->sndfile ? 0 : error_set(error, "%s: %s", info->name, sf_strerror(NULL));
 }
 
+static int refuse_format(const char *name, struct error *error)
+{
+	return error_set(error, "%s: not a known audio format, or samples without a header", name);
+}
+
+/* Refuses a pipe of something else by its first bytes: it may never end. */
+static int spool_audio(struct byte_input *input, struct error *error)
+{
+	const unsigned char *bytes;
+	long held = input->size < 0 ? byte_input_peek(input, SIGNATURE_BYTES, &bytes, error) : 0;
+
+	if (held >= SIGNATURE_BYTES && !signature_is_audio(bytes))
+		return refuse_format(input->name, error);
+	return held < 0 ? -1 : byte_input_spool(input, error);
+}
+
 static int start_whole(struct audio_reader *reader, struct error *error)
 {
 	struct audio_info *info = &reader->info;
 	SF_INFO format = {0};
 
-	if (byte_input_spool(reader->input, error) < 0 ||
-	    byte_input_seek(reader->input, 0, error) < 0)
+	if (spool_audio(reader->input, error) < 0 || byte_input_seek(reader->input, 0, error) < 0)
 		return -1;
 	if (reader->input->size == 0)
 		return error_set(error, "%s: is empty", info->name);
 	reader->sndfile = sf_open_fd(reader->input->fd, SFM_READ, &format, SF_FALSE);
 	if (!reader->sndfile && sf_error(NULL) == SF_ERR_UNRECOGNISED_FORMAT)
-		return error_set(error, "%s: not a known audio format", info->name);
+		return refuse_format(info->name, error);
 	if (!reader->sndfile)
 		return error_set(error, "%s: %s", info->name, sf_strerror(NULL));
 
@@ -162,8 +177,10 @@ struct audio_reader *audio_reader_open(const char *path, const struct raw_format
                                        bool rewindable, struct error *error)
 {
 	struct byte_input *input = byte_input_open(path, error);
+	int (*spool)(struct byte_input *, struct error *) =
+	        raw && raw->channels ? byte_input_spool : spool_audio;
 
-	if (input && (!rewindable || byte_input_spool(input, error) == 0))
+	if (input && (!rewindable || spool(input, error) == 0))
 		return audio_reader_start(input, raw, error);
 	byte_input_close(input);
 	return NULL;
@@ -217,6 +234,18 @@ static int check_ending(struct audio_reader *reader, int64_t consumed, long spar
 	return 0;
 }
 
+/* Lifts the declared size if samples go on after the `left` bytes that remain of it. */
+static int look_past_end(struct audio_reader *reader, long left, struct error *error)
+{
+	const unsigned char *bytes;
+	long held = byte_input_peek(reader->input, left + WAV_TRAILER_BYTES, &bytes, error);
+
+	reader->layout.may_outlast = false;
+	if (held > left && wav_samples_follow(bytes + left, held - left))
+		reader->layout.data_bytes = -1;
+	return held < 0 ? -1 : 0;
+}
+
 static long decode_framed(struct audio_reader *reader, float *to, long frames, struct error *error)
 {
 	const struct wav_layout *layout = &reader->layout;
@@ -224,6 +253,9 @@ static long decode_framed(struct audio_reader *reader, float *to, long frames, s
 	long wanted = frames * layout->frame_bytes;
 	long ahead = layout->may_end_in_tags ? WAV_TRAILER_BYTES : 0;
 
+	if (layout->may_outlast && consumed + wanted > layout->data_bytes &&
+	    look_past_end(reader, layout->data_bytes - consumed, error) < 0)
+		return -1;
 	if (layout->data_bytes >= 0)
 		wanted = min_long(wanted, layout->data_bytes - consumed);
 
@@ -321,7 +353,7 @@ struct source audio_reader_source(struct audio_reader *reader)
 int source_load(struct source source, const char *name, struct audio *audio, struct error *error)
 {
 	long most_frames = MAX_LOADED_SAMPLES / source.channels, filled = 0;
-	float *ends[MAX_CHANNELS];
+	float *ends[2 * MAX_CHANNELS]; /* enough for an input with its reference */
 
 	*audio = audio_create(source.rate_hz, source.channels, 0);
 	while (filled == audio->frames && filled <= most_frames) {

@@ -15,6 +15,9 @@
 
 #define BLOCK_SAMPLES 4096
 
+/* Its sizes have 32 bits, and libsndfile lets them wrap. */
+#define MAX_AIFF_BYTES 0xFFFF0000
+
 struct audio_writer {
 	struct writer_config config;
 	struct writer_totals totals;
@@ -107,6 +110,9 @@ static int start_coding(struct audio_writer *writer, struct error *error)
 	sf_command(writer->sndfile, SFC_SET_ADD_PEAK_CHUNK, NULL, SF_FALSE);
 	if (config->comment)
 		sf_set_string(writer->sndfile, SF_STR_COMMENT, config->comment);
+	/* Otherwise a FLAC file with no samples would have no header either. */
+	if (config->container == CONTAINER_FLAC)
+		sf_command(writer->sndfile, SFC_UPDATE_HEADER_NOW, NULL, 0);
 	if (config->container == CONTAINER_WAV) {
 		writer->layout = (struct wav_layout){
 		        .rate_hz = config->rate_hz,
@@ -138,6 +144,8 @@ struct audio_writer *audio_writer_open(const char *path, const struct writer_con
 	writer->totals.name = file->name;
 	if (config->container == CONTAINER_TEXT || start_coding(writer, error) == 0)
 		return writer;
+	if (writer->coded && writer->coded != file->stream)
+		fclose(writer->coded);
 	free(writer);
 	return NULL;
 }
@@ -165,6 +173,11 @@ int audio_writer_write(struct audio_writer *writer, float *const *samples, long 
 {
 	int channels = writer->config.channels;
 
+	if (writer->config.container == CONTAINER_AIFF &&
+	    (writer->totals.frames + frames) * channels * encoding_bytes(writer->config.encoding) >
+	            MAX_AIFF_BYTES)
+		return error_set(error, "%s: AIFF cannot hold more than 4 GiB; use wav, w64 or caf",
+		                 writer->file->name);
 	for (long done = 0, count; done < frames; done += count) {
 		const float *block = channels == 1 ? samples[0] + done : writer->interleaved;
 

@@ -17,8 +17,11 @@ static struct output_file *volatile open_files;
 /* mkostemp on FOLDER/.antiphon-XXXXXX, where FOLDER is the first `length` bytes of `start`. */
 static int create_in(const char *start, int length, char **path)
 {
-	if (asprintf(path, "%.*s/.antiphon-XXXXXX", length, start) < 0)
+	char *pattern;
+
+	if (asprintf(&pattern, "%.*s/.antiphon-XXXXXX", length, start) < 0)
 		memory_require(NULL);
+	*path = pattern;
 	return mkostemp(*path, O_CLOEXEC);
 }
 
@@ -30,19 +33,45 @@ static mode_t new_file_mode(void)
 	return 0666 & ~mask;
 }
 
+/* Free of symbolic links, so that it is their target that gets replaced. */
+static char *resolve(const char *path)
+{
+	char *resolved = realpath(path, NULL);
+
+	if (resolved || errno != ENOENT)
+		return resolved;
+
+	const char *slash = strrchr(path, '/'), *leaf = slash ? slash + 1 : path;
+	char *given = memory_require(slash ? strndup(path, leaf - path) : strdup("."));
+	char *folder = realpath(given, NULL);
+
+	if (folder && asprintf(&resolved, "%s/%s", folder, leaf) < 0)
+		memory_require(NULL);
+	free(given);
+	free(folder);
+	return resolved;
+}
+
+static bool has_twin(const struct output_file *file)
+{
+	for (const struct output_file *other = file->next; other; other = other->next)
+		if (file->final_path && other->final_path &&
+		    strcmp(file->final_path, other->final_path) == 0)
+			return true;
+	return false;
+}
+
 static int open_beside(struct output_file *file, const char *path, const struct stat *existing)
 {
 	if (existing && access(path, W_OK) < 0)
 		return -1;
-	/* Through a symbolic link, it is the target that gets replaced. */
-	file->final_path = existing ? realpath(path, NULL) : strdup(path);
+	file->final_path = resolve(path);
 	if (!file->final_path)
 		return -1;
 
 	const char *slash = strrchr(file->final_path, '/');
-	int fd = slash ? create_in(file->final_path, (int)(slash - file->final_path),
-	                           &file->temporary_path)
-	               : create_in(".", 1, &file->temporary_path);
+	int fd =
+	        create_in(file->final_path, (int)(slash - file->final_path), &file->temporary_path);
 
 	if (fd >= 0)
 		fchmod(fd, existing ? existing->st_mode & 0777 : new_file_mode());
@@ -86,6 +115,10 @@ struct output_file *output_file_open(const char *path, struct error *error)
 
 	if (fd < 0 || fstat(fd, &status) < 0 || !(file->stream = fdopen(fd, "w"))) {
 		error_from_errno(error, file->name);
+		return NULL;
+	}
+	if (has_twin(file)) {
+		error_set(error, "%s: two outputs would have this name", path);
 		return NULL;
 	}
 	file->seekable = S_ISREG(status.st_mode) && !(fcntl(fd, F_GETFL) & O_APPEND);

@@ -15,6 +15,9 @@
 #define UNKNOWN_SIZE 0xFFFFFFFF
 #define GSTREAMER_SIZE 0x7FFF0000
 
+/* sox rescales a placeholder with the audio: 96 kHz stereo floats to 8 kHz s16 divide it by 48. */
+#define LEAST_RESCALED_SIZE (UNKNOWN_SIZE / 128)
+
 enum format_tag {
 	TAG_PCM = 1,
 	TAG_FLOAT = 3,
@@ -156,6 +159,9 @@ int wav_read_header(struct byte_input *input, struct wav_layout *layout, struct 
 		return 0;
 	layout->data_bytes = data_length(&declared, at, input->size);
 	layout->may_end_in_tags = !declared.is_64_bit && declared.data_bytes == GSTREAMER_SIZE;
+	layout->may_outlast = input->is_pipe && !declared.is_64_bit &&
+	                      layout->data_bytes >= LEAST_RESCALED_SIZE &&
+	                      declared.riff_bytes < (uint64_t)(at + layout->data_bytes);
 	byte_input_skip(input, at);
 	return 1;
 }
@@ -169,6 +175,19 @@ long wav_trailer_bytes(const unsigned char *bytes, long count)
 			return length;
 	}
 	return 0;
+}
+
+bool wav_samples_follow(const unsigned char *bytes, long count)
+{
+	/* Taggers append to a file without counting their bytes in its header. */
+	static const char *const starts[] = {"ID3", "id3 ", "TAG", "APET", "LIST", "RIFF"};
+
+	if (count < WAV_TRAILER_BYTES)
+		return false;
+	for (int i = 0; i < COUNT_OF(starts); i++)
+		if (memmem(bytes, 5, starts[i], strlen(starts[i])))
+			return false;
+	return true;
 }
 
 static unsigned char *put(unsigned char *at, uint64_t value, int count)

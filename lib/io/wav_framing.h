@@ -11,7 +11,7 @@
 #define WAV_COMMENT_BYTES 256
 #define WAV_MAX_HEADER_BYTES (128 + WAV_COMMENT_BYTES)
 
-/* A stream that may end in tags is read this far ahead. */
+/* A stream whose end is in doubt is read this far ahead. */
 #define WAV_TRAILER_BYTES 4096
 
 struct wav_layout {
@@ -21,6 +21,7 @@ struct wav_layout {
 	int frame_bytes;
 	int64_t data_bytes; /* -1: to the end of the input */
 	bool may_end_in_tags;
+	bool may_outlast; /* data_bytes, which could be another writer's placeholder rescaled */
 	char comment[WAV_COMMENT_BYTES];
 };
 
@@ -32,6 +33,9 @@ int wav_read_header(struct byte_input *input, struct wav_layout *layout, struct 
 
 /* The length of the LIST chunk that these bytes end with, or 0. */
 long wav_trailer_bytes(const unsigned char *bytes, long count);
+
+/* Whether these bytes, which follow the declared end of a stream, are more samples. */
+bool wav_samples_follow(const unsigned char *bytes, long count);
 
 /*
  * Builds the plainest header and returns its length. A `patchable` one has the same length

@@ -1,0 +1,170 @@
+#include "io/audio_writer.h"
+
+#include "core/numeric.h"
+#include "io/output_file.h"
+#include "io/testing.h"
+
+static struct writer_totals save(const char *path, struct writer_config config, float **samples,
+                                 long frames)
+{
+	struct writer_totals totals;
+	struct error error;
+
+	test_enter_folder();
+
+	struct audio_writer *writer = audio_writer_open(path, &config, &error);
+
+	ck_assert_msg(writer && audio_writer_write(writer, samples, frames, &error) == 0 &&
+	                      audio_writer_finish(writer, &totals, &error) == 0 &&
+	                      output_files_commit(&error) == 0,
+	              "%s", error.text);
+	return totals;
+}
+
+static struct audio load(const char *path, bool as_pipe, struct audio_info *info)
+{
+	struct bytes bytes = test_contents(path);
+	struct audio audio;
+	struct error error;
+
+	ck_assert_msg(test_load(as_pipe ? test_pipe(bytes.data, bytes.count) : path, &audio, info,
+	                        &error) == 0,
+	              "%s", error.text);
+	return audio;
+}
+
+LOOP_TEST(every_16_bit_value_survives_every_lossless_format, CONTAINER_W64 + 1)
+{
+	const long frames = 65537;
+	float **samples = arena_rows(&test_arena, 3, frames);
+
+	if (run == CONTAINER_RAW || run == CONTAINER_TEXT)
+		return;
+	for (long i = 0; i < 3 * frames; i++)
+		samples[i % 3][i / 3] = (float)(i % 65536 - 32768) / 32768;
+	for (enum encoding encoding = ENCODING_S16; encoding <= ENCODING_F64; encoding++) {
+		struct writer_config config = {run, encoding, 44100, 3, -1, NULL};
+		struct audio_info info;
+
+		if (!container_format(run, encoding))
+			continue;
+		ck_assert_int_eq(save("out", config, samples, frames).clipped_samples, 0);
+
+		struct audio audio = load("out", encoding % 2, &info);
+
+		ck_assert(audio.frames == frames && audio.rate_hz == 44100 &&
+		          info.encoding == encoding);
+		for (int channel = 0; channel < 3; channel++)
+			ck_assert_double_lt(
+			        test_error_db(audio.samples[channel], samples[channel], frames),
+			        -300);
+		audio_free(&audio);
+	}
+}
+
+LOOP_TEST(lossy_formats_come_back_through_a_pipe, CONTAINER_MP3 - CONTAINER_OGG + 1)
+{
+	const long frames = 16000;
+	float *tone = test_zeros(frames);
+
+	for (long i = 0; i < frames; i++)
+		tone[i] = 0.5f * sinf(0.1f * i);
+	save("out", (struct writer_config){CONTAINER_OGG + run, ENCODING_F32, 16000, 1, -1, NULL},
+	     &tone, frames);
+
+	struct audio audio = load("out", true, NULL);
+
+	ck_assert_int_eq(audio.frames, frames);
+	ck_assert_double_lt(test_error_db(audio.samples[0], tone, frames), -15);
+	audio_free(&audio);
+}
+
+LOOP_TEST(no_samples_still_make_a_valid_file, CONTAINER_OGG + 1)
+{
+	if (run == CONTAINER_RAW || run == CONTAINER_TEXT)
+		return;
+	save("out",
+	     (struct writer_config){run, run == CONTAINER_OGG ? ENCODING_F32 : ENCODING_S16, 8000,
+	                            1, 0, NULL},
+	     NULL, 0);
+
+	struct audio audio = load("out", false, NULL);
+
+	ck_assert_int_eq(audio.frames, 0);
+	audio_free(&audio);
+}
+
+TEST(overloads_saturate_and_are_counted)
+{
+	float *samples = (float[]){1.01f, -4, 0.6f / 32768, -0.6f / 32768, 0.4f / 32768};
+	const int16_t want[] = {32767, -32768, 1, -1, 0};
+	struct writer_totals totals =
+	        save("out", (struct writer_config){CONTAINER_RAW, ENCODING_S16, 8000, 1, 5, NULL},
+	             &samples, 5);
+
+	ck_assert(totals.clipped_samples == 2 && totals.peak == 4);
+	ck_assert_mem_eq(test_contents("out").data, want, sizeof want);
+}
+
+TEST(text_is_a_frame_a_line)
+{
+	float *samples[] = {(float[]){1, 0.25f}, (float[]){-3, 0}};
+
+	save("out", (struct writer_config){CONTAINER_TEXT, ENCODING_F32, 8000, 2, 2, NULL}, samples,
+	     2);
+	ck_assert_str_eq((char *)test_contents("out").data, "1\t-3\n0.25\t0\n");
+}
+
+TEST(a_comment_and_an_odd_length_survive)
+{
+	float *samples = test_zeros(3);
+	struct audio_info info;
+
+	save("out", (struct writer_config){CONTAINER_WAV, ENCODING_S24, 8000, 1, -1, "2 by 3"},
+	     &samples, 3);
+
+	struct audio audio = load("out", true, &info);
+
+	ck_assert(audio.frames == 3 && test_contents("out").count % 2 == 0);
+	ck_assert_str_eq(info.comment, "2 by 3");
+	audio_free(&audio);
+}
+
+TEST(nothing_that_is_not_finite_gets_out)
+{
+	struct writer_config config = {CONTAINER_WAV, ENCODING_F32, 8000, 1, -1, NULL};
+	struct writer_totals totals;
+	struct error error;
+	struct audio_writer *writer = audio_writer_open("/dev/null", &config, &error);
+
+	ck_assert_int_lt(audio_writer_write(writer, (float *[]){(float[]){0, NAN}}, 2, &error), 0);
+	ck_assert_contains(error.text, "not finite");
+	audio_writer_finish(writer, &totals, &error);
+}
+
+TEST(aiff_is_refused_before_its_size_wraps)
+{
+	struct writer_config config = {CONTAINER_AIFF, ENCODING_F32, 8000, 1, -1, NULL};
+	struct writer_totals totals;
+	struct error error;
+	struct audio_writer *writer = audio_writer_open("/dev/null", &config, &error);
+
+	ck_assert_int_lt(audio_writer_write(writer, NULL, 1L << 30, &error), 0);
+	ck_assert_contains(error.text, "4 GiB");
+	audio_writer_finish(writer, &totals, &error);
+}
+
+LOOP_TEST(a_full_disk_is_noticed_in_every_container, CONTAINER_MP3 + 1)
+{
+	struct writer_config config = {
+	        run, run == CONTAINER_FLAC ? ENCODING_S16 : ENCODING_F32, 16000, 1, -1, NULL};
+	float *samples = test_noise(100, 0.1, 1);
+	struct writer_totals totals;
+	struct error error;
+	struct audio_writer *writer = audio_writer_open("/dev/full", &config, &error);
+
+	ck_assert_int_eq(audio_writer_write(writer, &samples, 100, &error), 0);
+	ck_assert(audio_writer_finish(writer, &totals, &error) < 0 ||
+	          output_files_commit(&error) < 0);
+	ck_assert_contains(error.text, "/dev/full: No space");
+}
