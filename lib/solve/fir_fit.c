@@ -24,8 +24,8 @@
 /* Beyond this the first solution needs a ridge, which refinement then takes away. */
 #define FLOAT_CONDITION 1e6
 
-/* Beyond this the weakest bands are lost in the rounding of the strongest. */
-#define SINGULAR_CONDITION 1e9
+/* Beyond this some band has next to no input, and its taps are down to noise or the ridge. */
+#define SINGULAR_CONDITION 1e7
 
 /* Energy relative to an output's that single-precision correlations cannot tell from none. */
 #define RESOLVED_ENERGY 1e-7
@@ -149,6 +149,15 @@ static double correct(struct solver *s, int output)
 	return size > 0 ? sqrt(change / size) : 0;
 }
 
+/* Noise alone lowers the residual by one frame's share for each unknown. */
+static bool lost_in_noise(const struct solver *s, double energy_before)
+{
+	double noise_fitted =
+	        energy_before * (double)(s->inputs * s->taps) / (double)s->fit->frames;
+
+	return energy_before - s->fit->residual_energy < 0.02 * noise_fitted;
+}
+
 static int refine(struct solver *s, struct error *error)
 {
 	double previous = 1;
@@ -159,8 +168,13 @@ static int refine(struct solver *s, struct error *error)
 
 		if (measure_residual(s, error) < 0)
 			return -1;
+
+		double energy_before = s->fit->residual_energy;
+
 		for (int j = 0; j < s->outputs; j++)
 			change = fmax(change, correct(s, j));
+		if (s->config->ridge < 0 && lost_in_noise(s, energy_before))
+			return 0;
 
 		double rate = change / previous;
 

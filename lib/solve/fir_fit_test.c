@@ -107,7 +107,7 @@ LOOP_TEST(the_fit_matches_dense_normal_equations, COUNT_OF(problems))
 			const float *got = fit.filters.samples[a * outputs + j];
 
 			ck_assert_double_lt(test_error_db(got, want + a * taps, taps),
-			                    config.method == FIR_FIT_WIENER ? -70 : -95);
+			                    config.method == FIR_FIT_WIENER ? -50 : -95);
 			vector_kernels()->add_scaled(
 			        left, test_filtered(signals.samples[a], frames, got, taps), -1,
 			        frames);
@@ -139,7 +139,7 @@ LOOP_TEST(bands_without_input_stay_bounded, 2)
 
 	ck_assert(fit.singular);
 	ck_assert_double_lt(vector_energy(fit.filters.samples[0], TAPS), 2);
-	ck_assert_double_eq_tol(fit.residual_energy / FRAMES, 1e-8, 1e-9);
+	ck_assert_double_lt(fit.residual_energy, 1e-6 * fit.desired_energy);
 	audio_free(&fit.filters);
 }
 

@@ -16,24 +16,52 @@
 #define FLOAT_ROUNDING 3e-7
 #define DOUBLE_ROUNDING 1e-10
 
+/* Bins near a strong one carry a larger error: this much of the largest within LOCAL_BINS. */
+#define LOCAL_ROUNDING 2e-6f
+#define LOCAL_BINS 8
+
 /* Speech needs under 100; only a nearly singular system gets this far. */
 #define MAX_ITERATIONS 400
+
+struct ending {
+	struct ending *next;
+	struct spectrum *tails; /* for each input */
+	struct spectrum overhang;
+};
 
 struct toeplitz {
 	struct arena arena;
 	struct fft *fft;
 	struct circulant *preconditioner;
-	int inputs;
+	int inputs, max_iterations;
 	long taps, size, bins, unknowns;
 	double mean_diagonal, scale, peak_power;
 	double *rounding_error, *loading; /* for each input */
 	bool preconditioner_ready;
 	struct spectrum *power; /* the lower triangle, [a * inputs + b] */
-	struct spectrum *tail;  /* NULL without an end correction */
-	struct spectrum *operand, overhang, sum;
+	struct ending *endings;
+	struct spectrum *operand, sum;
 	float *samples;
 	float *target, *solution, *residual, *whitened, *direction, *image;
 };
+
+/* Keeps the matrix positive definite for tones, whose spectra have large sidelobes of both signs.
+ */
+static void cover_local_rounding(float *power, long bins)
+{
+	float before = 0;
+
+	for (long first = 0; first < bins; first += LOCAL_BINS) {
+		long count = min_long(LOCAL_BINS, bins - first);
+		float onward =
+		        vector_kernels()->peak(power + first, min_long(2 * count, bins - first));
+		float margin = LOCAL_ROUNDING * fmaxf(before, onward);
+
+		before = vector_kernels()->peak(power + first, count);
+		for (long bin = first; bin < first + count; bin++)
+			power[bin] += margin;
+	}
+}
 
 static void transform_correlations(struct toeplitz *t, double *const *correlation, double rounding)
 {
@@ -50,6 +78,7 @@ static void transform_correlations(struct toeplitz *t, double *const *correlatio
 		/* A silent input needs some loading too, though its taps stay zero. */
 		t->rounding_error[a] = rounding * fmax(peak, 1e-12);
 		t->peak_power = fmax(t->peak_power, peak);
+		cover_local_rounding(t->power[a * inputs + a].re, t->bins);
 	}
 }
 
@@ -69,7 +98,7 @@ static struct toeplitz *create(int inputs, long taps, double *const *correlation
 	t->rounding_error = arena_doubles(arena, inputs);
 	t->loading = arena_doubles(arena, inputs);
 	t->operand = arena_alloc(arena, inputs, sizeof *t->operand);
-	t->overhang = arena_spectrum(arena, t->bins);
+	t->max_iterations = MAX_ITERATIONS;
 	t->sum = arena_spectrum(arena, t->bins);
 	t->samples = arena_floats(arena, t->size);
 	for (int i = 0; i < COUNT_OF(vectors); i++)
@@ -119,17 +148,26 @@ void toeplitz_destroy(struct toeplitz *system)
 
 void toeplitz_end_at(struct toeplitz *system, float *const *tails)
 {
+	struct ending *ending = arena_alloc(&system->arena, 1, sizeof *ending);
 	long count = system->taps - 1;
 
+	ending->next = system->endings;
+	ending->tails = arena_alloc(&system->arena, system->inputs, sizeof *ending->tails);
+	ending->overhang = arena_spectrum(&system->arena, system->bins);
+	system->endings = ending;
 	/* At negative times, so that the output after the end starts at sample 0. */
-	system->tail = arena_alloc(&system->arena, system->inputs, sizeof *system->tail);
 	memset(system->samples, 0, system->size * sizeof *system->samples);
 	for (int a = 0; a < system->inputs; a++) {
-		system->tail[a] = arena_spectrum(&system->arena, system->bins);
+		ending->tails[a] = arena_spectrum(&system->arena, system->bins);
 		vector_kernels()->scale(system->samples + system->size - count, tails[a],
 		                        (float)sqrt(system->scale), count);
-		fft_forward(system->fft, system->samples, system->tail[a]);
+		fft_forward(system->fft, system->samples, ending->tails[a]);
 	}
+}
+
+void toeplitz_limit_iterations(struct toeplitz *system, int count)
+{
+	system->max_iterations = count;
 }
 
 double toeplitz_mean_diagonal(const struct toeplitz *system)
@@ -170,16 +208,16 @@ double toeplitz_condition(struct toeplitz *system)
 }
 
 /* Minus the output that the operand gives after the inputs end. */
-static void transform_overhang(struct toeplitz *t)
+static void transform_overhang(struct toeplitz *t, const struct ending *ending)
 {
 	const struct vector_kernels *kernels = vector_kernels();
 
-	kernels->product(t->sum, t->tail[0], t->operand[0], t->bins);
+	kernels->product(t->sum, ending->tails[0], t->operand[0], t->bins);
 	for (int a = 1; a < t->inputs; a++)
-		kernels->add_product(t->sum, t->tail[a], t->operand[a], t->bins);
+		kernels->add_product(t->sum, ending->tails[a], t->operand[a], t->bins);
 	fft_inverse(t->fft, t->sum, t->samples);
 	kernels->scale(t->samples, t->samples, -1, t->taps - 1);
-	fft_forward_padded(t->fft, t->samples, t->taps - 1, t->overhang);
+	fft_forward_padded(t->fft, t->samples, t->taps - 1, ending->overhang);
 }
 
 /* out = (R + loading) in */
@@ -190,8 +228,8 @@ static void multiply(struct toeplitz *t, const float *in, float *out)
 
 	for (int a = 0; a < inputs; a++)
 		fft_forward_padded(t->fft, in + a * t->taps, t->taps, t->operand[a]);
-	if (t->tail)
-		transform_overhang(t);
+	for (const struct ending *end = t->endings; end; end = end->next)
+		transform_overhang(t, end);
 	for (int a = 0; a < inputs; a++) {
 		kernels->product(t->sum, t->operand[0], t->power[a * inputs], t->bins);
 		for (int b = 1; b <= a; b++)
@@ -200,8 +238,8 @@ static void multiply(struct toeplitz *t, const float *in, float *out)
 		for (int b = a + 1; b < inputs; b++)
 			kernels->add_cross(t->sum, t->operand[b], t->power[b * inputs + a],
 			                   t->bins);
-		if (t->tail)
-			kernels->add_cross(t->sum, t->overhang, t->tail[a], t->bins);
+		for (const struct ending *end = t->endings; end; end = end->next)
+			kernels->add_cross(t->sum, end->overhang, end->tails[a], t->bins);
 		fft_inverse(t->fft, t->sum, t->samples);
 		kernels->scale(out + a * t->taps, in + a * t->taps, (float)t->loading[a], t->taps);
 		kernels->add_scaled(out + a * t->taps, t->samples, 1, t->taps);
@@ -239,7 +277,7 @@ static struct toeplitz_outcome iterate(struct toeplitz *t, double tolerance)
 	double explained = objective(t), previous = INFINITY;
 
 	memset(t->direction, 0, count * sizeof *t->direction);
-	for (; outcome.iterations < MAX_ITERATIONS; outcome.iterations++) {
+	for (; outcome.iterations < t->max_iterations; outcome.iterations++) {
 		circulant_apply_inverse(t->preconditioner, t->residual, t->whitened);
 
 		double excess = kernels->dot(t->residual, t->whitened, count);

@@ -27,9 +27,12 @@ void toeplitz_destroy(struct toeplitz *system);
 
 /*
  * Leaves out the error after the inputs end, which the correlations alone would count.
- * tails[a] holds the last taps - 1 samples of x_a.
+ * tails[a] holds the last taps - 1 samples of x_a. For a sum of problems, call it for each.
  */
 void toeplitz_end_at(struct toeplitz *system, float *const *tails);
+
+/* For each solution; 400 at first. */
+void toeplitz_limit_iterations(struct toeplitz *system, int count);
 
 double toeplitz_mean_diagonal(const struct toeplitz *system);
 
