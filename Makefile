@@ -30,10 +30,13 @@ LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o) \
 	$(foreach level,$(LEVELS),$(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.$(level).o))
 TEST_OBJECTS := $(TEST_SOURCES:%.c=$(BUILD)/obj/%.o)
 TOOLS := $(patsubst cmd/%.c,%,$(wildcard cmd/*.c))
-PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
+PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%) $(BUILD)/bin/aec-batch
 LIBRARY := $(BUILD)/libantiphon.a
 
-.PHONY: all deps demo check check-unit check-cases bench experiments lint clean FORCE
+# An order-only prerequisite of whatever needs packages, so that `make -j deps GOAL` works.
+DEPS := $(filter deps,$(MAKECMDGOALS))
+
+.PHONY: all deps demo check check-unit bench experiments lint clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -42,6 +45,9 @@ all: $(PROGRAMS)
 $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
+
+$(BUILD)/bin/aec-batch: scripts/aec-batch
+	install -D $< $@
 
 $(LIBRARY): $(LIB_OBJECTS)
 	rm -f $@
@@ -60,12 +66,12 @@ $(foreach level,$(LEVELS),$(eval $(call KERNEL_RULE,$(level))))
 
 # Rewritten when the compiler or its flags change, which rebuilds everything.
 $(BUILD)/flags: private export FLAGS = $(COMPILE) $(LINK) $(LIBS)
-$(BUILD)/flags: FORCE | $(filter deps,$(MAKECMDGOALS))
+$(BUILD)/flags: FORCE | $(DEPS)
 	@mkdir -p $(@D)
 	@printf '%s\n' "$$FLAGS" | cmp -s - $@ || printf '%s\n' "$$FLAGS" > $@
 
 deps:
-	@scripts/install-deps $(filter check bench experiments lint deb fuzz,$(MAKECMDGOALS))
+	@scripts/install-deps $(MAKECMDGOALS)
 
 demo: $(BUILD)/bin/aec
 	@scripts/demo $(BUILD)
@@ -76,9 +82,9 @@ $(BUILD)/unit-tests: $(TEST_OBJECTS) $(LIBRARY)
 	$(LINK) -o $@ $^ $(LIBS) $(shell $(PKG_CONFIG) --libs check)
 
 check-unit: $(BUILD)/unit-tests
-	$(BUILD)/unit-tests
+	$(EMULATOR) $(BUILD)/unit-tests
 
-include testdata/cases.mk
+include testdata/cases.mk scripts/aarch64.mk scripts/fuzz/fuzz.mk scripts/package.mk
 
 bench experiments: all
 	/usr/bin/python3 -B scripts/$@ $(BUILD) $(ONLY)
@@ -89,4 +95,4 @@ lint: $(BUILD)/flags
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard $(BUILD)/obj/cmd/*.d $(BUILD)/obj/lib/*/*.d)
+-include $(wildcard $(BUILD)/obj/cmd/*.d $(BUILD)/obj/*/*/*.d)

@@ -5,10 +5,18 @@
 CASES ?= $(basename $(notdir $(wildcard testdata/cases/*.sh)))
 OUTCOMES := $(CASES:%=$(BUILD)/cases/%.outcomes)
 
-$(BUILD)/cases/%.outcomes: testdata/cases/%.sh $(PROGRAMS) FORCE
+SUMMARISE = awk '$$1 == "pass" { passed++ } $$1 == "FAIL" { failed++; print } \
+	END { printf "%d passed, %d failed\n", passed, failed; exit failed > 0 || !passed }'
+
+.PHONY: check-cases check-ssh check-long
+
+$(BUILD)/%.outcomes: testdata/%.sh $(PROGRAMS) FORCE
 	@mkdir -p $(@D)
 	@testdata/run-cases $(BUILD)/bin $< '$(ONLY)' > $@
 
 check-cases: $(OUTCOMES)
-	@awk '$$1 == "pass" { passed++ } $$1 == "FAIL" { failed++; print } \
-		END { printf "%d passed, %d failed\n", passed, failed; exit failed > 0 }' $^ < /dev/null
+	@$(SUMMARISE) $^
+
+# Outside `make check`: one needs an ssh server installed, the other many minutes.
+check-ssh check-long: check-%: $(BUILD)/optional/%.outcomes
+	@$(SUMMARISE) $^

@@ -33,6 +33,7 @@ int cpu_cap_by_name(const char *name, struct error *error);
 void cpu_flush_denormals(void);
 
 #ifdef __x86_64__
+#define CPU_LEVELS (CPU_AVX512 + 1)
 #define DECLARE_KERNELS(name)                                                                      \
 	extern const struct name name##_baseline, name##_avx2, name##_avx512;                      \
 	static inline const struct name *name(void)                                                \
@@ -44,6 +45,7 @@ void cpu_flush_denormals(void);
 	}                                                                                          \
 	struct name
 #else
+#define CPU_LEVELS 1
 #define DECLARE_KERNELS(name)                                                                      \
 	extern const struct name name##_baseline;                                                  \
 	static inline const struct name *name(void)                                                \

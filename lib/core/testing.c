@@ -18,24 +18,23 @@ static void release_arena(void)
 	arena_free(&test_arena);
 }
 
-void testing_register(const char *file, const TTest *test, int runs)
+void testing_register(const char *file, const TTest *test, int runs, const char *group_name)
 {
 	static const char *current_file = "";
-	static TCase *group;
+	static Suite *suite;
+	TCase *group = tcase_create(group_name);
 
 	if (!runner)
 		runner = srunner_create(NULL);
 	if (strcmp(file, current_file) != 0) {
-		Suite *suite = suite_create(file);
-
-		group = tcase_create("all");
-		tcase_set_timeout(group, TIMEOUT_S);
-		tcase_add_checked_fixture(group, cpu_flush_denormals, release_arena);
-		suite_add_tcase(suite, group);
+		suite = suite_create(file);
 		srunner_add_suite(runner, suite);
 		current_file = file;
 	}
+	tcase_set_timeout(group, TIMEOUT_S);
+	tcase_add_checked_fixture(group, cpu_flush_denormals, release_arena);
 	tcase_add_loop_test(group, test, 0, runs);
+	suite_add_tcase(suite, group);
 }
 
 float *test_zeros(long count)

@@ -10,10 +10,9 @@
 #include "core/cpu.h"
 #include "core/memory.h"
 
-void testing_register(const char *file, const TTest *test, int runs);
+void testing_register(const char *file, const TTest *test, int runs, const char *group_name);
 
-/* Defines a test that runs once for each `run` from 0 to runs - 1. */
-#define LOOP_TEST(name, runs)                                                                      \
+#define GROUPED_TEST(name, runs, group_name)                                                       \
 	static void name##_body(int run __attribute__((unused)));                                  \
 	START_TEST(name)                                                                           \
 	{                                                                                          \
@@ -22,16 +21,19 @@ void testing_register(const char *file, const TTest *test, int runs);
 	END_TEST                                                                                   \
 	__attribute__((constructor)) static void name##_register(void)                             \
 	{                                                                                          \
-		testing_register(__FILE__, name, runs);                                            \
+		testing_register(__FILE__, name, runs, group_name);                                \
 	}                                                                                          \
 	static void name##_body(int run __attribute__((unused)))
 
+/* Defines a test that runs once for each `run` from 0 to runs - 1. */
+#define LOOP_TEST(name, runs) GROUPED_TEST(name, runs, "plain")
+
 #define TEST(name) LOOP_TEST(name, 1)
 
-/* Defines a test that runs once at each level of vector kernels. */
+/* Defines a test that runs once at each level of vector kernels. CK_RUN_CASE=kernels runs these. */
 #define KERNEL_TEST(name)                                                                          \
 	static void name##_at_level(void);                                                         \
-	LOOP_TEST(name, CPU_AVX512 + 1)                                                            \
+	GROUPED_TEST(name, CPU_LEVELS, "kernels")                                                  \
 	{                                                                                          \
 		cpu_cap(run);                                                                      \
 		name##_at_level();                                                                 \
