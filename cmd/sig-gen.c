@@ -4,6 +4,7 @@
 
 #include "cli/run.h"
 #include "cli/streams.h"
+#include "core/memory.h"
 #include "core/numeric.h"
 #include "dsp/signals.h"
 
