@@ -32,7 +32,7 @@ static double partial_area(const float *bins, long bin, double from, double to)
 }
 
 /* Summed afresh for each band: a running total would lose a quiet band after a loud one. */
-static double band_mean(const float *bins, double from, double to)
+static double mean_between(const float *bins, double from, double to)
 {
 	long first = (long)from, last = (long)ceil(to) - 1;
 
@@ -56,7 +56,7 @@ void smooth_onto_grid(double *curve, struct log_grid grid, const float *bins, lo
 	for (int i = 0; i < grid.count; i++) {
 		double centre = fmin(log_grid_hz(grid, i) / bin_hz, top);
 
-		curve[i] = band_mean(bins, centre / edge, fmin(centre * edge, top));
+		curve[i] = mean_between(bins, centre / edge, fmin(centre * edge, top));
 	}
 }
 

@@ -1,0 +1,83 @@
+/*
+ * Magnitude equalisation of the seats' smoothed power average. A reflection moves a narrow null
+ * with every step of the listener, and boost cannot fill it, so dips count only as far as they
+ * show under wider smoothing. Peaks are cut at full resolution.
+ */
+#include "inverse/correction.h"
+
+#include <stdlib.h>
+
+#include "core/numeric.h"
+
+#define NULL_OCTAVES (1.0 / 3)
+#define NULL_DEPTH_DB 4
+
+/* Where the loudspeaker falls short by this much more than the limit, boost fades to nothing. */
+#define HOPELESS_FROM_DB 10
+#define HOPELESS_TO_DB 20
+
+/* Corners in the curve would ring; they are rounded over this share of the smoothing. */
+#define ROUNDING_SHARE 0.5
+
+/* The level converges geometrically, at the share of the band that is held at the limit. */
+#define LEVEL_ROUNDS 60
+
+/* Over target, smoothed as power so that nulls weigh little. */
+static void broad_excess_db(const struct inverse_task *task, double *broad_db, double *scratch)
+{
+	struct log_grid grid = task->meter->grid;
+
+	for (int i = 0; i < grid.count; i++)
+		scratch[i] = db_to_power(task->level_db[i] - task->wanted_db[i]);
+	smooth_along_grid(broad_db, scratch, grid, NULL_OCTAVES);
+	for (int i = 0; i < grid.count; i++)
+		broad_db[i] = power_to_db(broad_db[i]);
+}
+
+static double ceiling_db(double shortfall_db, double max_boost_db)
+{
+	double beyond_db = shortfall_db - max_boost_db;
+
+	return max_boost_db *
+	       clamp((HOPELESS_TO_DB - beyond_db) / (HOPELESS_TO_DB - HOPELESS_FROM_DB), 0, 1);
+}
+
+/* Beyond each end of the band, no more boost than at that end, and soon no correction at all. */
+static void fade_outside(double *gain_db, struct log_grid grid, struct band band)
+{
+	double low_db = gain_db[lround(log_grid_position(grid, band.low_hz))];
+	double high_db = gain_db[lround(log_grid_position(grid, band.high_hz))];
+
+	for (int i = 0; i < grid.count; i++) {
+		double hz = log_grid_hz(grid, i), weight = band_weight(band, hz);
+
+		if (weight < 1)
+			gain_db[i] = weight *
+			             fmin(gain_db[i], fmax(hz < band.low_hz ? low_db : high_db, 0));
+	}
+}
+
+void correction_curve(const struct inverse_task *task, double max_boost_db, double *gain_db)
+{
+	struct log_grid grid = task->meter->grid;
+	double *broad_db = memory_alloc(3L * grid.count, sizeof *broad_db);
+	double *excess_db = broad_db + grid.count, *limited_db = excess_db + grid.count;
+
+	broad_excess_db(task, broad_db, excess_db);
+	for (int i = 0; i < grid.count; i++)
+		excess_db[i] =
+		        fmax(task->level_db[i] - task->wanted_db[i], broad_db[i] - NULL_DEPTH_DB);
+
+	double reference_db = band_mean(excess_db, grid, task->band), aim_db = reference_db;
+
+	for (int round = 0; round < LEVEL_ROUNDS; round++) {
+		for (int i = 0; i < grid.count; i++)
+			limited_db[i] = fmin(aim_db - excess_db[i],
+			                     ceiling_db(reference_db - broad_db[i], max_boost_db));
+		aim_db -= band_mean(limited_db, grid, task->band);
+	}
+	fade_outside(limited_db, grid, task->band);
+	smooth_along_grid(gain_db, limited_db, grid,
+	                  ROUNDING_SHARE * task->config->smoothing_octaves);
+	free(broad_db);
+}

@@ -1,0 +1,217 @@
+#include "inverse/design.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/numeric.h"
+#include "inverse/correction.h"
+#include "inverse/predistortion.h"
+
+/* A third of a second resolves a twelfth of an octave at 50 Hz. */
+#define FILTER_S (1.0 / 3)
+#define LEAST_SQUARES_S (1.0 / 6)
+#define ADAPTIVE_S (1.0 / 48)
+#define MIXED_DELAY_S 0.05
+
+/* Cutting a filter to length moves its peak, so the limit is lowered until the taps keep to it. */
+#define BOOST_ROUNDS 8
+#define BOOST_MARGIN_DB 0.02
+
+/* Loudspeakers are balanced over the band that they share, if it spans this ratio. */
+#define SHARED_BAND_RATIO 4
+
+bool method_inverts(enum inverse_method method)
+{
+	return method != METHOD_MAGNITUDE && method != METHOD_KAUTZ;
+}
+
+bool method_adapts(enum inverse_method method)
+{
+	return method == METHOD_FXLMS || method == METHOD_ADJOINT;
+}
+
+long inverse_default_taps(const struct inverse_config *config, int rate_hz)
+{
+	double seconds = method_adapts(config->method) ? ADAPTIVE_S
+	                 : config->method == METHOD_LS ? LEAST_SQUARES_S
+	                                               : FILTER_S;
+
+	/* A symmetric filter with a whole delay has an odd length. */
+	return next_power_of_two(lround(seconds * rate_hz)) - (config->phase == PHASE_LINEAR);
+}
+
+long inverse_default_delay(const struct inverse_config *config, int rate_hz)
+{
+	if (method_inverts(config->method))
+		return config->taps / 2;
+	if (config->phase == PHASE_MIXED)
+		return min_long(lround(MIXED_DELAY_S * rate_hz), config->taps / 4);
+	return config->phase == PHASE_LINEAR ? (config->taps - 1) / 2 : 0;
+}
+
+static void realise_linear_phase(const struct inverse_task *task, const double *gain_db,
+                                 float *taps)
+{
+	struct meter *meter = task->meter;
+	long delay = task->config->delay_frames;
+
+	grid_to_bins(meter->power, meter->bins, meter->bin_hz, gain_db, meter->grid);
+	for (long bin = 0; bin < meter->bins; bin++) {
+		meter->spectrum.re[bin] = (float)db_to_amplitude(meter->power[bin]);
+		meter->spectrum.im[bin] = 0;
+	}
+	meter_to_taps(meter, taps, 2 * delay + 1, delay);
+	for (long i = 0; i < delay; i++)
+		taps[i] = taps[2 * delay - i];
+}
+
+static void realise(const struct inverse_task *task, const double *gain_db, float *taps,
+                    struct speaker_design *design)
+{
+	const struct inverse_config *config = task->config;
+
+	if (config->method == METHOD_KAUTZ) {
+		kautz_inverse_fit(task, gain_db, &design->kautz, taps);
+	} else if (config->phase == PHASE_LINEAR) {
+		realise_linear_phase(task, gain_db, taps);
+	} else {
+		meter_set_minimum_phase(task->meter, gain_db);
+		if (design->excess_phase.count)
+			excess_phase_undo(&design->excess_phase, task->meter);
+		meter_to_taps(task->meter, taps, config->taps, config->delay_frames);
+	}
+}
+
+static void equalise(const struct inverse_task *task, float *taps, struct speaker_design *design)
+{
+	const struct inverse_config *config = task->config;
+	double *gain_db = memory_alloc(task->meter->grid.count, sizeof *gain_db);
+	double limit_db = config->max_boost_db;
+
+	for (int round = 0; round < BOOST_ROUNDS; round++) {
+		limit_db = fmax(limit_db - BOOST_MARGIN_DB, 0);
+		correction_curve(task, limit_db, gain_db);
+		if (config->phase == PHASE_MIXED && round == 0)
+			design->excess_phase = excess_phase_find(task, gain_db);
+		realise(task, gain_db, taps, design);
+		meter_take(task->meter, taps, config->taps);
+
+		double over_db = meter_boost_db(task->meter, task->band) - config->max_boost_db;
+
+		if (over_db <= 0)
+			break;
+		limit_db -= over_db * (1 + round / 2.0);
+	}
+	free(gain_db);
+}
+
+static int invert(const struct inverse_task *task, float *taps, struct speaker_design *design,
+                  struct error *error)
+{
+	struct inversion inversion = inversion_create(task);
+	int status = 0;
+
+	if (task->config->method == METHOD_LS)
+		invert_least_squares(&inversion, taps);
+	else if (task->config->method == METHOD_KIRKEBY)
+		invert_kirkeby(&inversion, taps);
+	else
+		status = invert_by_predistortion(&inversion, taps, &design->mu, error);
+	if (status == 0)
+		inversion_confine(&inversion, taps);
+	design->delta = inversion.delta;
+	inversion_free(&inversion);
+	return status;
+}
+
+static int design_speaker(const struct inverse_config *config, const struct audio *seats,
+                          struct meter *meter, float *taps, struct speaker_design *design,
+                          struct error *error)
+{
+	double *level_db = memory_alloc(2L * meter->grid.count, sizeof *level_db);
+	double *wanted_db = level_db + meter->grid.count;
+	int status = 0;
+
+	meter_mean_curve_db(meter, seats, config->smoothing_octaves, level_db);
+	design->band = task_band(config, level_db, seats->rate_hz, method_inverts(config->method));
+	task_wanted_curve(config, meter->grid, design->band, wanted_db);
+
+	struct inverse_task task = {config, seats, design->band, level_db, wanted_db, meter};
+
+	if (method_inverts(config->method))
+		status = invert(&task, taps, design, error);
+	else
+		equalise(&task, taps, design);
+	free(level_db);
+	return status;
+}
+
+static struct band shared_band(const struct speaker_design *designs, int speakers)
+{
+	struct band shared = designs[0].band;
+
+	for (int speaker = 1; speaker < speakers; speaker++) {
+		shared.low_hz = fmax(shared.low_hz, designs[speaker].band.low_hz);
+		shared.high_hz = fmin(shared.high_hz, designs[speaker].band.high_hz);
+	}
+	return shared;
+}
+
+/* Gives all filters one mean level, and the highest of their peaks the wanted gain. */
+static int set_levels(const struct inverse_config *config, struct meter *meter,
+                      struct audio *filters, struct speaker_design *designs, struct error *error)
+{
+	struct band shared = shared_band(designs, filters->channels);
+	bool overlap = shared.high_hz >= SHARED_BAND_RATIO * shared.low_hz;
+	double *gains_db = memory_alloc(filters->channels, sizeof *gains_db),
+	       highest_db = -INFINITY;
+	int status = 0;
+
+	for (int speaker = 0; speaker < filters->channels; speaker++) {
+		struct speaker_design *design = &designs[speaker];
+
+		meter_take(meter, filters->samples[speaker], filters->frames);
+		if (vector_kernels()->peak(filters->samples[speaker], filters->frames) == 0)
+			status = error_set(error,
+			                   "no filter of this length and delay has any effect");
+		design->peak_gain_db = meter_peak_db(meter);
+		design->mean_gain_db = meter_mean_db(meter, design->band);
+		design->boost_db = design->peak_gain_db - design->mean_gain_db;
+		gains_db[speaker] = overlap ? -meter_mean_db(meter, shared) : -design->mean_gain_db;
+		highest_db = fmax(highest_db, design->peak_gain_db + gains_db[speaker]);
+	}
+	for (int speaker = 0; speaker < filters->channels; speaker++) {
+		double gain_db = gains_db[speaker] + config->peak_gain_db - highest_db;
+		double gain = db_to_amplitude(gain_db);
+
+		vector_kernels()->scale(filters->samples[speaker], filters->samples[speaker],
+		                        (float)gain, filters->frames);
+		designs[speaker].peak_gain_db += gain_db;
+		designs[speaker].mean_gain_db += gain_db;
+		designs[speaker].kautz.gain = gain;
+	}
+	free(gains_db);
+	return status;
+}
+
+int inverse_design(const struct inverse_config *config, const struct audio *seats, int speakers,
+                   struct audio *filters, struct speaker_design *designs, struct error *error)
+{
+	long longest = FILTER_OVERSAMPLING * config->taps;
+	int status = 0;
+
+	for (int speaker = 0; speaker < speakers; speaker++)
+		longest = max_long(longest, seats[speaker].frames);
+
+	struct meter meter = meter_for_responses(seats->rate_hz, longest);
+
+	*filters = audio_create(seats->rate_hz, speakers, config->taps);
+	memset(designs, 0, speakers * sizeof *designs);
+	for (int speaker = 0; speaker < speakers && status == 0; speaker++)
+		status = design_speaker(config, &seats[speaker], &meter, filters->samples[speaker],
+		                        &designs[speaker], error);
+	if (status == 0)
+		status = set_levels(config, &meter, filters, designs, error);
+	meter_free(&meter);
+	return status;
+}

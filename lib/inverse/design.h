@@ -1,0 +1,36 @@
+/* Correction filters for one or more loudspeakers, each from its own responses at the seats. */
+#ifndef INVERSE_DESIGN_H
+#define INVERSE_DESIGN_H
+
+#include <stdbool.h>
+
+#include "inverse/excess_phase.h"
+#include "inverse/kautz_inverse.h"
+
+struct speaker_design {
+	struct band band;
+	double boost_db;     /* the filter's peak over its mean level in the band */
+	double peak_gain_db; /* under config->peak_gain_db if balance calls for it */
+	double mean_gain_db; /* in the band */
+	double delta, mu;    /* as used, by the methods that have them */
+	struct excess_phase excess_phase;
+	struct kautz_inverse kautz;
+};
+
+/* Whether the method inverts phase too, and so has a modelling delay and a delta. */
+bool method_inverts(enum inverse_method method);
+
+bool method_adapts(enum inverse_method method);
+
+/* Lengths and delays in time are about the same at every rate. */
+long inverse_default_taps(const struct inverse_config *config, int rate_hz);
+long inverse_default_delay(const struct inverse_config *config, int rate_hz);
+
+/*
+ * seats[s] comes from seats_gather. Fills in a channel of `filters`, which the caller frees even
+ * on failure, and an element of `designs` for each loudspeaker.
+ */
+int inverse_design(const struct inverse_config *config, const struct audio *seats, int speakers,
+                   struct audio *filters, struct speaker_design *designs, struct error *error);
+
+#endif

@@ -1,0 +1,35 @@
+/*
+ * One loudspeaker's responses at several seats, as a struct audio with a channel a seat and the
+ * direct sound at the same frame in all of them.
+ */
+#ifndef INVERSE_SEATS_H
+#define INVERSE_SEATS_H
+
+#include "core/audio.h"
+
+#define MAX_SEATS 256
+
+/* Of each response, this much after the direct sound is used at most. */
+#define MAX_RESPONSE_S 4
+
+struct response {
+	const float *samples;
+	long frames;
+};
+
+/* No response may be silent. Each loses its delay, and the end that is only noise. */
+struct audio seats_gather(const struct response *responses, int count, int rate_hz);
+
+/* The frame of the direct sound in what seats_gather returns. */
+long seats_arrival(int rate_hz);
+
+/* The first frame whose magnitude is within `db` of the largest. */
+long first_within_db(const float *samples, long frames, double db);
+
+/* Where the direct sound starts. */
+long onset_of(struct response response);
+
+/* Half a Hann window over the first `rise` samples, and over the last `fall`. */
+void fade_ends(float *samples, long count, long rise, long fall);
+
+#endif
