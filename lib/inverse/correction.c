@@ -42,18 +42,26 @@ static double ceiling_db(double shortfall_db, double max_boost_db)
 	       clamp((HOPELESS_TO_DB - beyond_db) / (HOPELESS_TO_DB - HOPELESS_FROM_DB), 0, 1);
 }
 
-/* Beyond each end of the band, no more boost than at that end, and soon no correction at all. */
-static void fade_outside(double *gain_db, struct log_grid grid, struct band band)
+/*
+ * Beyond each end of the band, no more boost than at that end, and soon no correction at all.
+ * A band that was found stops short of the roll-off for the sake of boost only; cuts go on to it.
+ */
+static void fade_outside(const struct inverse_task *task, double *gain_db)
 {
+	struct log_grid grid = task->meter->grid;
+	struct band band = task->band;
+	double reach = task->config->band.high_hz > 0 ? 1 : exp2(BAND_FADE_OCTAVES);
+	struct band cut_band = {band.low_hz / reach, band.high_hz * reach};
 	double low_db = gain_db[lround(log_grid_position(grid, band.low_hz))];
 	double high_db = gain_db[lround(log_grid_position(grid, band.high_hz))];
 
 	for (int i = 0; i < grid.count; i++) {
 		double hz = log_grid_hz(grid, i), weight = band_weight(band, hz);
 
-		if (weight < 1)
-			gain_db[i] = weight *
-			             fmin(gain_db[i], fmax(hz < band.low_hz ? low_db : high_db, 0));
+		if (gain_db[i] < 0)
+			gain_db[i] *= band_weight(cut_band, hz);
+		else if (weight < 1)
+			gain_db[i] = weight * clamp(hz < band.low_hz ? low_db : high_db, 0, gain_db[i]);
 	}
 }
 
@@ -76,7 +84,7 @@ void correction_curve(const struct inverse_task *task, double max_boost_db, doub
 			                     ceiling_db(reference_db - broad_db[i], max_boost_db));
 		aim_db -= band_mean(limited_db, grid, task->band);
 	}
-	fade_outside(limited_db, grid, task->band);
+	fade_outside(task, limited_db);
 	smooth_along_grid(gain_db, limited_db, grid,
 	                  ROUNDING_SHARE * task->config->smoothing_octaves);
 	free(broad_db);

@@ -15,6 +15,7 @@
 #include <stdlib.h>
 
 #include "core/numeric.h"
+#include "inverse/consensus.h"
 #include "inverse/seats.h"
 #include "solve/cholesky.h"
 
@@ -31,6 +32,9 @@
 #define SHORTEST_FILTER_S (1.0 / 12)
 #define LIMIT_ROUNDS 8
 #define LIMIT_MARGIN_DB 0.05
+
+/* The roll-off is judged from here: what rises above this level is the ear's own resonance. */
+static const struct band midrange = {300, 1200};
 
 /* At one frequency. */
 struct matrix {
@@ -327,8 +331,12 @@ static void choose_bands(struct problem *problem, const struct audio *head,
 	struct meter *meter = &problem->meter;
 	double *curve_db = arena_doubles(&problem->arena, meter->grid.count);
 
-	meter_mean_curve_db(meter, head, REPORTED_OCTAVES, curve_db);
-	design->band = problem->band = task_band(problem->config, curve_db, head->rate_hz, true);
+	consensus_level_db(meter, head, REPORTED_OCTAVES, curve_db);
+	double midrange_db = band_mean(curve_db, meter->grid, midrange);
+
+for (int i = 0; i < meter->grid.count; i++)
+curve_db[i] = fmin(curve_db[i], midrange_db);
+design->band = problem->band = task_band(problem->config, curve_db, head->rate_hz, true);
 	design->judged = (struct band){fmax(design->band.low_hz, JUDGED_LOW_HZ),
 	                               fmin(design->band.high_hz, JUDGED_HIGH_HZ)};
 	if (design->judged.low_hz >= design->judged.high_hz)

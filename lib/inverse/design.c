@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/numeric.h"
+#include "inverse/consensus.h"
 #include "inverse/correction.h"
 #include "inverse/predistortion.h"
 
@@ -132,7 +133,7 @@ static int design_speaker(const struct inverse_config *config, const struct audi
 	double *wanted_db = level_db + meter->grid.count;
 	int status = 0;
 
-	meter_mean_curve_db(meter, seats, config->smoothing_octaves, level_db);
+	consensus_level_db(meter, seats, config->smoothing_octaves, level_db);
 	design->band = task_band(config, level_db, seats->rate_hz, method_inverts(config->method));
 	task_wanted_curve(config, meter->grid, design->band, wanted_db);
 

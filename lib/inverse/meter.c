@@ -74,29 +74,6 @@ void meter_curve_db(const struct meter *meter, double octaves, double *curve_db)
 		curve_db[i] = power_to_db(fmax(curve_db[i], least));
 }
 
-void meter_mean_curve_db(struct meter *meter, const struct audio *responses, double octaves,
-                         double *curve_db)
-{
-	struct log_grid grid = meter->grid;
-	double *one_db = memory_alloc(2L * grid.count, sizeof *one_db), *sum = one_db + grid.count;
-	struct band band = {0};
-
-	for (int channel = 0; channel < responses->channels; channel++) {
-		meter_take(meter, responses->samples[channel], responses->frames);
-		meter_curve_db(meter, octaves, one_db);
-		if (channel == 0)
-			band = band_find(one_db, grid, meter->rate_hz / 2.0);
-
-		double level_db = band_mean(one_db, grid, band);
-
-		for (int i = 0; i < grid.count; i++)
-			sum[i] += db_to_power(one_db[i] - level_db);
-	}
-	for (int i = 0; i < grid.count; i++)
-		curve_db[i] = power_to_db(sum[i] / responses->channels);
-	free(one_db);
-}
-
 double meter_peak_db(const struct meter *meter)
 {
 	const float *power = meter->power;

@@ -42,10 +42,6 @@ struct spectrum meter_copy_spectrum(const struct meter *meter, struct arena *are
 /* The meter's power, smoothed, as a curve. */
 void meter_curve_db(const struct meter *meter, double octaves, double *curve_db);
 
-/* The power mean of the channels' curves, each first brought to the same level. */
-void meter_mean_curve_db(struct meter *meter, const struct audio *responses, double octaves,
-                         double *curve_db);
-
 /* The meter's highest power, between bins too; and its mean level in a band. */
 double meter_peak_db(const struct meter *meter);
 double meter_mean_db(const struct meter *meter, struct band band);
