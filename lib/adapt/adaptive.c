@@ -230,6 +230,17 @@ static void process_hop(struct adaptive *filter, long frames)
 	filter->frames_done += frames;
 }
 
+static int status_of(const struct adaptive *filter, struct error *error)
+{
+	const struct adaptive_config *config = &filter->config;
+
+	if (!filter->has_diverged)
+		return 0;
+	return error_set(error, "%s diverged after %.2f s; %s", config->algorithm->name,
+	                 (double)filter->frames_done / config->rate_hz,
+	                 "leave out --mu, --delta and --lambda, or take a smaller step");
+}
+
 int adaptive_process(struct adaptive *filter, float *const *input, float *const *target,
                      float *const *residual, long frames, struct error *error)
 {
@@ -246,9 +257,19 @@ int adaptive_process(struct adaptive *filter, float *const *input, float *const 
 		for (int j = 0; j < config->outputs; j++)
 			memcpy(residual[j] + done, filter->residual[j], count * sizeof(float));
 	}
-	if (!filter->has_diverged)
-		return 0;
-	return error_set(error, "%s diverged after %.2f s; %s", config->algorithm->name,
-	                 (double)filter->frames_done / config->rate_hz,
-	                 "leave out --mu, --delta and --lambda, or take a smaller step");
+	return status_of(filter, error);
+}
+
+int adaptive_finish(struct adaptive *filter, struct error *error)
+{
+	const struct adaptive_config *config = &filter->config;
+
+	filter->has_diverged |= filter->frames_too_loud > 0;
+	/* The last update has not shown in any residual. */
+	for (int path = 0; path < config->inputs * config->outputs; path++) {
+		config->algorithm->get_taps(filter->state, path / config->outputs,
+		                            path % config->outputs, filter->taps);
+		filter->has_diverged |= !isfinite(vector_energy(filter->taps, config->taps));
+	}
+	return status_of(filter, error);
 }

@@ -96,6 +96,9 @@ double adaptive_operations_per_frame(const struct adaptive *filter);
 int adaptive_process(struct adaptive *filter, float *const *input, float *const *target,
                      float *const *residual, long frames, struct error *error);
 
+/* For the end of the input: fails if the filter was then on its way to diverging. */
+int adaptive_finish(struct adaptive *filter, struct error *error);
+
 /* How often a filter at its defaults was cleared, because it did much more harm than good. */
 long adaptive_restarts(const struct adaptive *filter);
 

@@ -16,7 +16,6 @@
 /* Sliding sums keep the rounding errors of louder times, so they are redone often enough. */
 #define FRESH_FRAMES 2048
 #define FRESH_DROP 30
-#define PRODUCT_PRECISION 2e-6
 
 struct exact_block exact_block_create(struct adaptive *filter, long delay)
 {
@@ -81,7 +80,7 @@ static void move_anchor(struct exact_block *block, float *anchor, const float *w
 	kernels->correlate(anchor, pass, negated, pass, left + 1);
 }
 
-static void find_rows(struct exact_block *block, long first, long count)
+void exact_block_find_rows(struct exact_block *block, long first, long count)
 {
 	const struct exact_block_kernels *kernels = exact_block_kernels();
 	const struct transversal *fir = &block->fir;
@@ -107,7 +106,7 @@ void exact_block_adapt(struct exact_block *block, const struct adaptive_hop *hop
 	for (long first = 0; first < hop->frames; first += kernels->pass_frames) {
 		long count = min_long(kernels->pass_frames, hop->frames - first);
 
-		find_rows(block, first, count);
+		exact_block_find_rows(block, first, count);
 		for (int j = 0; j < block->fir.outputs; j++) {
 			transversal_residual(&block->fir, hop, j, first, count);
 
@@ -120,4 +119,11 @@ void exact_block_adapt(struct exact_block *block, const struct adaptive_hop *hop
 			transversal_update(&block->fir, j, first - block->delay, count, gains);
 		}
 	}
+}
+
+void exact_block_adapt_evenly(struct exact_block *block, const struct adaptive_hop *hop, float step)
+{
+	for (long n = 0; n < hop->frames; n++)
+		block->steps[n] = step;
+	exact_block_adapt(block, hop);
 }

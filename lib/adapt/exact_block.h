@@ -27,4 +27,11 @@ struct exact_block exact_block_create(struct adaptive *filter, long delay);
 void exact_block_push(struct exact_block *block, const struct adaptive_hop *hop);
 void exact_block_adapt(struct exact_block *block, const struct adaptive_hop *hop);
 
+/* In place of the second, for one step throughout the hop. */
+void exact_block_adapt_evenly(struct exact_block *block, const struct adaptive_hop *hop,
+                              float step);
+
+/* For a recursion of one's own: the rows of the next pass; see adapt/exact_block_kernels.h. */
+void exact_block_find_rows(struct exact_block *block, long first, long count);
+
 #endif

@@ -34,6 +34,9 @@ void transversal_residual(const struct transversal *fir, const struct adaptive_h
 void transversal_update(struct transversal *fir, int output, long first, long count,
                         const float *gains);
 
+/* Of the energy: how far products that were summed in single precision can be trusted. */
+#define PRODUCT_PRECISION 2e-6
+
 /* The product of the input vectors of two frames, over all inputs. */
 double transversal_product(const struct transversal *fir, long frame, long other);
 
@@ -63,6 +66,8 @@ struct regulariser {
 /* Shares of the input's and the noise's power, for each tap; from trials on speech in rooms. */
 #define NLMS_INPUT_SHARE 0.01
 #define NLMS_NOISE_SHARE 10
+#define PROJECTION_INPUT_SHARE 0.001
+#define PROJECTION_NOISE_SHARE 10
 
 #define NORMALISED_PARAMETERS                                                                      \
 	MU_PARAMETER("step, stable below 2 (default 0.5)"),                                        \

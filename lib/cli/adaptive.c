@@ -160,6 +160,9 @@ struct adaptive *open_adaptive(const struct adaptive_config *config)
 		fail_usage("%s", error.text);
 	algo_report(config->algorithm->parameters, &adaptive_config(filter)->settings);
 
+	report_real(report_settings(), "operations_per_frame",
+	            adaptive_operations_per_frame(filter));
+
 	double load = adaptive_operations_per_frame(filter) * config->rate_hz / OPERATIONS_PER_S;
 
 	if (load > 1)

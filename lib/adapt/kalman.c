@@ -1,0 +1,165 @@
+/*
+ * A partitioned frequency-domain Kalman filter, after Enzner and Vary (2006) and Kuech, Mabande
+ * and Enzner (2014), with one variance p for each bin of each partition:
+ *
+ *	s = (s + |E|^2) / 2;  g = p / (sum p |X|^2 + 2 s)
+ *	step = g conj(X) E;  W += step;  m = 0.9 m + 0.1 step
+ *	p = a p (1 - g |X|^2 / 4) + (1 - a) |W|^2 + 8 |m|^2
+ *
+ * s takes in noise and a second talker at once, so no double-talk detector is needed. The last
+ * term is not in those papers: steps that keep one direction mean that the path has moved.
+ */
+#include <string.h>
+
+#include "adapt/partitioned.h"
+#include "adapt/spectral_kernels.h"
+
+/* 1 - a for each second of a block; 0.9998 for blocks of 16 ms. */
+#define DRIFT_PER_S 0.0125
+
+/* The last partition is expected to hold this much of the first one's power, as in a room. */
+#define PRIOR_DECAY 0.01
+
+/* Of the expected power, added to |W|^2 so that a bin that has had no echo can still learn one. */
+#define LEAST_DRIFT_SHARE 0.01
+
+/* The variances start again when the path's gain proves this far from what they supposed. */
+#define GAIN_RISE 4
+#define GAIN_FALL 100
+
+struct kalman {
+	struct partitioned bank;
+	long constrained;
+	float persistence; /* a */
+	double supposed_gain;
+	double *prior; /* [partition]: its share of the path's gain */
+	struct kalman_partition *states;
+	float **noise; /* [output]: s */
+	float *inverse;
+};
+
+static double *prior_create(struct arena *arena, const struct partitioned *bank)
+{
+	double *prior = arena_doubles(arena, bank->partitions), sum = 0;
+
+	for (long q = 0; q < bank->partitions; q++)
+		sum += prior[q] = pow(PRIOR_DECAY, (double)q / (double)bank->partitions);
+	for (long q = 0; q < bank->partitions; q++)
+		prior[q] /= sum * bank->inputs;
+	return prior;
+}
+
+static long state_count(const struct partitioned *bank)
+{
+	return bank->partitions * bank->inputs * bank->outputs;
+}
+
+static void *create(struct adaptive *filter, struct error *error)
+{
+	struct arena *arena = &filter->arena;
+	struct kalman *kalman = arena_alloc(arena, 1, sizeof *kalman);
+	struct partitioned *bank = &kalman->bank;
+
+	if (partitioned_create(bank, filter, partitioned_usual_block(filter->config.taps), true,
+	                       error) < 0)
+		return NULL;
+
+	double block_s = (double)bank->block / filter->config.rate_hz;
+	float *store = arena_floats(arena, 3 * state_count(bank) * bank->bins);
+
+	kalman->constrained = (long)adaptive_setting(filter, "constrain", 1);
+	kalman->persistence =
+	        (float)adaptive_setting(filter, "lambda", exp(-DRIFT_PER_S * block_s));
+	kalman->prior = prior_create(arena, bank);
+	kalman->states = arena_alloc(arena, state_count(bank), sizeof *kalman->states);
+	for (long i = 0; i < state_count(bank); i++, store += 3 * bank->bins)
+		kalman->states[i] = (struct kalman_partition){
+		        store, {store + bank->bins, store + 2 * bank->bins}};
+	kalman->noise = arena_rows(arena, bank->outputs, bank->bins);
+	kalman->inverse = arena_floats(arena, bank->bins);
+	return kalman;
+}
+
+static void suppose_gain(struct kalman *kalman, double gain)
+{
+	const struct partitioned *bank = &kalman->bank;
+
+	for (long i = 0; i < state_count(bank); i++) {
+		struct kalman_partition state = kalman->states[i];
+		float variance = (float)(gain * kalman->prior[i % bank->partitions]);
+
+		for (long k = 0; k < bank->bins; k++) {
+			state.variance[k] = variance;
+			state.trend.re[k] = state.trend.im[k] = 0;
+		}
+	}
+	kalman->supposed_gain = gain;
+}
+
+static void update_output(struct kalman *kalman, int output)
+{
+	const struct spectral_kernels *kernels = spectral_kernels();
+	struct partitioned *bank = &kalman->bank;
+	double inflow = (1 - kalman->persistence) * LEAST_DRIFT_SHARE * kalman->supposed_gain;
+
+	kernels->follow_power(kalman->noise[output], 0.5f, 0.5f, bank->residual, bank->bins);
+	memset(kalman->inverse, 0, bank->bins * sizeof(float));
+	for (int i = 0; i < bank->inputs; i++)
+		for (long q = 0; q < bank->partitions; q++)
+			kernels->add_uncertainty(
+			        kalman->inverse,
+			        kalman->states[partitioned_index(bank, i, output, q)].variance,
+			        partitioned_input(bank, i, q), bank->bins);
+	kernels->invert_sum(kalman->inverse, kalman->noise[output], 2, (float)SILENT_POWER,
+	                    bank->bins);
+	for (int i = 0; i < bank->inputs; i++) {
+		for (long q = 0; q < bank->partitions; q++) {
+			long index = partitioned_index(bank, i, output, q);
+
+			kernels->kalman_step(bank->weights[index], kalman->states[index],
+			                     partitioned_input(bank, i, q), bank->residual,
+			                     kalman->inverse, kalman->persistence,
+			                     (float)(inflow * kalman->prior[q]), bank->bins);
+		}
+	}
+}
+
+static void process(void *state, const struct adaptive_hop *hop)
+{
+	struct kalman *kalman = state;
+	double gain = hop->levels.path_gain;
+
+	if (gain > GAIN_RISE * kalman->supposed_gain || gain * GAIN_FALL < kalman->supposed_gain)
+		suppose_gain(kalman, gain);
+	partitioned_push(&kalman->bank, hop);
+	for (int j = 0; j < kalman->bank.outputs; j++) {
+		partitioned_residual(&kalman->bank, hop, j);
+		update_output(kalman, j);
+	}
+	partitioned_constrain(&kalman->bank, kalman->constrained);
+}
+
+static void set_taps(void *state, int input, int output, const float *taps)
+{
+	struct kalman *kalman = state;
+
+	partitioned_set_taps(state, input, output, taps);
+	kalman->supposed_gain = 0;
+}
+
+static const struct adaptive_parameter parameters[] = {
+        LAMBDA_PARAMETER("persistence of the path, each block (default: over 80 s)", 0.5),
+        PARTITIONED_PARAMETERS,
+        {0},
+};
+
+const struct adaptive_algorithm kalman_algorithm = {
+        .name = "kalman",
+        .summary = "partitioned Kalman filter: sets its own step; bears noise and double talk",
+        .parameters = parameters,
+        .create = create,
+        .process = process,
+        .get_taps = partitioned_get_taps,
+        .set_taps = set_taps,
+        .destroy = partitioned_destroy,
+};
