@@ -22,9 +22,10 @@
 /* Several vectors' rounding errors add up, so delta stays this far above one's. */
 #define FLOOR_MARGIN 10
 
-/* Both newest first. */
+/* All newest first. */
 struct projection {
 	double errors[MAX_ORDER];
+	double solution[MAX_ORDER]; /* mu s */
 	double pending[MAX_ORDER]; /* gains of vectors that the weights do not hold yet */
 };
 
@@ -110,7 +111,7 @@ static double project(const struct apa *apa, struct projection *state, const dou
                       long frame, float *residual)
 {
 	long order = apa->order;
-	double newest = *residual, solution[MAX_ORDER];
+	double newest = *residual, *solution = state->solution;
 
 	for (long p = 1; p < order; p++)
 		newest -= state->pending[p] * apa->lags[p][frame];
