@@ -18,6 +18,8 @@ struct vector_kernels {
 	void (*scale)(float *out, const float *x, float gain, long count);
 	/* out += gain x */
 	void (*add_scaled)(float *out, const float *x, float gain, long count);
+	/* out = a - b */
+	void (*subtract)(float *out, const float *a, const float *b, long count);
 	/* out = a b */
 	void (*multiply)(float *out, const float *a, const float *b, long count);
 	/* out = |x|^2 */

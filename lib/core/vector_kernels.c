@@ -68,6 +68,16 @@ static void add_scaled(float *out, const float *x, float gain, long count)
 		out[i] += gain * x[i];
 }
 
+static void subtract(float *out, const float *a, const float *b, long count)
+{
+	long i = 0;
+
+	for (; i + LANES <= count; i += LANES)
+		v_store(out + i, v_load(a + i) - v_load(b + i));
+	for (; i < count; i++)
+		out[i] = a[i] - b[i];
+}
+
 static void multiply(float *out, const float *a, const float *b, long count)
 {
 	long i = 0;
@@ -135,5 +145,6 @@ static void add_cross(struct spectrum out, struct spectrum a, struct spectrum b,
 }
 
 const struct vector_kernels KERNEL_TABLE(vector_kernels) = {
-        dot, peak, scale, add_scaled, multiply, power, product, add_product, cross, add_cross,
+        dot,   peak,    scale,       add_scaled, subtract,  multiply,
+        power, product, add_product, cross,      add_cross,
 };

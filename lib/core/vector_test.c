@@ -24,11 +24,12 @@ KERNEL_TEST(real_kernels_match_plain_loops)
 		for (long i = 0; i < count; i++) {
 			dot += (double)a[i] * b[i];
 			peak = fmax(peak, fabsf(a[i]));
-			want[i] = (float)(3 * ((double)a[i] * b[i] + 0.5 * a[i]));
+			want[i] = (float)(3 * ((double)a[i] * b[i] + 0.5 * a[i]) - b[i]);
 		}
 		kernels->multiply(got, a, b, count);
 		kernels->add_scaled(got, a, 0.5f, count);
 		kernels->scale(got, got, 3, count);
+		kernels->subtract(got, got, b, count);
 		ck_assert_double_lt(test_error_db(got, want, count + 1), -120);
 		ck_assert_double_eq_tol(kernels->dot(a, b, count), dot, 1e-4);
 		ck_assert(kernels->peak(a, count) == peak);

@@ -1,0 +1,119 @@
+#include "align/live_lock.h"
+
+#include <stdlib.h>
+
+#include "core/numeric.h"
+
+/* Evidence fades in about 1.6 s. */
+#define KEEP_PER_FRAME 0.99f
+
+#define LOCK_SIGMAS 6.0
+#define UNLOCK_SIGMAS 4.5
+#define FIRM_SIGMAS 11
+#define RELOCK_SIGMAS 8
+#define LEAST_CREST 3.0
+#define DIFFUSE_EXCESS 4.5
+
+/* In low samples: the filter starts this long before the echo, and can follow it this far. */
+#define LEAD 24
+#define REACH_AFTER 120
+
+/* A second, in low samples. */
+#define LONGEST_LATENESS 4000
+
+/* Once firmly locked there is no hurry, and frames are cheaper several at a time. */
+#define FIRM_BATCH 8
+
+struct live_lock *live_lock_create(int rate_hz, long max_delay_frames)
+{
+	struct live_lock *lock = memory_alloc(1, sizeof *lock);
+
+	lock->mic = low_band_create(rate_hz);
+	lock->ref = low_band_create(rate_hz);
+	lock->max_delay = max_delay_frames / lock->mic.factor;
+	lock->search = delay_search_create(&lock->mic.tape, &lock->ref.tape, 0, lock->max_delay);
+	lock->reverse_search =
+	        delay_search_create(&lock->ref.tape, &lock->mic.tape, 0, LONGEST_LATENESS);
+	lock->searching = true;
+	return lock;
+}
+
+void live_lock_destroy(struct live_lock *lock)
+{
+	delay_search_destroy(lock->search);
+	delay_search_destroy(lock->reverse_search);
+	low_band_free(&lock->mic);
+	low_band_free(&lock->ref);
+	free(lock);
+}
+
+static void watch_for_late_reference(struct live_lock *lock, long end_frame)
+{
+	if (end_frame - lock->next_reverse_frame < SEARCH_BATCH)
+		return;
+
+	struct delay_candidate found = delay_search_add(
+	        lock->reverse_search, end_frame - SEARCH_BATCH, SEARCH_BATCH, 0.9f);
+
+	lock->next_reverse_frame = end_frame;
+	lock->reference_late |=
+	        found.sigmas > FIRM_SIGMAS && found.crest > LEAST_CREST && found.delay > LEAD;
+}
+
+static bool judge(struct live_lock *lock, struct delay_candidate found, double *delay_frames)
+{
+	double factor = (double)lock->mic.factor, moved = found.onset - *delay_frames / factor;
+	double sigmas = found.crest > LEAST_CREST ? found.sigmas : 0;
+	bool is_new = lock->state == LOCK_NONE || moved < 0 || moved > REACH_AFTER;
+
+	if (found.excess > DIFFUSE_EXCESS && lock->state != LOCK_FIRM)
+		sigmas = fmax(sigmas, LOCK_SIGMAS + is_new * (lock->state == LOCK_NONE));
+	if (found.delay < -2)
+		sigmas = 0;
+	if (lock->state == LOCK_TENTATIVE && sigmas < UNLOCK_SIGMAS)
+		lock->state = LOCK_NONE;
+	if (lock->state == LOCK_TENTATIVE && !is_new && sigmas > FIRM_SIGMAS)
+		lock->state = LOCK_FIRM;
+	if (!is_new || sigmas <= (lock->state == LOCK_FIRM ? RELOCK_SIGMAS : LOCK_SIGMAS))
+		return false;
+
+	double delay = fmax(found.onset - LEAD, 0) * factor;
+
+	if (lock->state == LOCK_NONE)
+		lock->state = LOCK_TENTATIVE;
+	else if (delay == *delay_frames)
+		return false;
+	*delay_frames = delay;
+	return true;
+}
+
+bool live_lock_update(struct live_lock *lock, const struct tape *mic, const struct tape *ref,
+                      bool cancelling, double *delay_frames)
+{
+	long history = max_long(lock->max_delay, LONGEST_LATENESS) + 4 * SEARCH_BATCH * SEARCH_HOP;
+
+	lock->mic.tape.keep_from = lock->ref.tape.keep_from = lock->mic.tape.end - history;
+	low_band_follow(&lock->mic, mic);
+	low_band_follow(&lock->ref, ref);
+
+	long end_frame = lock->mic.tape.end / SEARCH_HOP, frames = end_frame - lock->next_frame;
+
+	if (cancelling) {
+		lock->state = LOCK_FIRM;
+		lock->searching = false;
+		lock->next_frame = end_frame;
+		return false;
+	}
+	if (!lock->searching)
+		delay_search_restart(lock->search, 0, lock->max_delay);
+	lock->searching = true;
+	if (lock->state == LOCK_NONE && !lock->reference_late)
+		watch_for_late_reference(lock, end_frame);
+	if (frames < (lock->state == LOCK_FIRM ? FIRM_BATCH : 1))
+		return false;
+	lock->next_frame = end_frame;
+	return judge(lock,
+	             delay_search_add(lock->search, end_frame - frames, frames,
+	                              powf(KEEP_PER_FRAME, (float)frames)),
+	             delay_frames);
+}

@@ -1,0 +1,36 @@
+/* Finds an echo's delay as the sound arrives, and again when it changes. */
+#ifndef ALIGN_LIVE_LOCK_H
+#define ALIGN_LIVE_LOCK_H
+
+#include <stdbool.h>
+
+#include "align/delay_search.h"
+
+enum lock_state {
+	LOCK_NONE,
+	LOCK_TENTATIVE, /* given up if the evidence fades */
+	LOCK_FIRM,
+};
+
+struct live_lock {
+	struct low_band mic, ref;
+	struct delay_search *search;
+	struct delay_search *reverse_search; /* for a reference that comes after its echo */
+	long max_delay;                      /* in low samples */
+	long next_frame, next_reverse_frame;
+	bool searching;
+	enum lock_state state;
+	bool reference_late;
+};
+
+struct live_lock *live_lock_create(int rate_hz, long max_delay_frames);
+void live_lock_destroy(struct live_lock *lock);
+
+/*
+ * Call after each block. `cancelling` says that the echo filter works, which spares the search.
+ * Returns true, and sets *delay_frames, if the filter should start again at a new delay.
+ */
+bool live_lock_update(struct live_lock *lock, const struct tape *mic, const struct tape *ref,
+                      bool cancelling, double *delay_frames);
+
+#endif

@@ -1,0 +1,51 @@
+/*
+ * Measures the delay of one block against a template of the echo path. Matching the whole path
+ * gathers the reverberation into the peak, so it works where the direct sound is weak.
+ * Times and delays are in low samples; block b is centred on b * MATCH_HOP.
+ */
+#ifndef ALIGN_PATH_MATCH_H
+#define ALIGN_PATH_MATCH_H
+
+#include <stdbool.h>
+
+#include "align/low_band.h"
+
+#define MATCH_HOP 1024
+
+/* The microphone at time t hears the reference of t - delay - drift (t - time). */
+struct delay_trend {
+	double time, delay, drift;
+};
+
+static inline double delay_at(struct delay_trend trend, double time)
+{
+	return trend.delay + trend.drift * (time - trend.time);
+}
+
+struct path_matcher;
+
+struct path_matcher *path_matcher_create(const struct tape *mic, const struct tape *ref);
+void path_matcher_destroy(struct path_matcher *matcher);
+
+/* Starts an empty template, and goes back to the one before it. */
+void path_matcher_renew(struct path_matcher *matcher);
+void path_matcher_revert(struct path_matcher *matcher);
+
+/* Adds a block to the template, taking its delay on trust. */
+void path_matcher_learn(struct path_matcher *matcher, long block, struct delay_trend trend);
+
+/*
+ * Looks within 100 ms of the trend. On a match, learns from the block, gives its delay and that
+ * figure's variance, and returns true.
+ */
+bool path_matcher_measure(struct path_matcher *matcher, long block, struct delay_trend trend,
+                          double *delay, double *variance);
+
+/* The moment, near or between the times of the two trends, when one gave way to the other. */
+double path_matcher_find_jump(struct path_matcher *matcher, struct delay_trend before,
+                              struct delay_trend after);
+
+/* Whether the template reverberates before its peak, as when the two streams are swapped. */
+bool path_matcher_is_reversed(struct path_matcher *matcher);
+
+#endif

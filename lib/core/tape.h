@@ -1,0 +1,30 @@
+/* The latest stretch of a stream, addressed by frame numbers that count from its start. */
+#ifndef CORE_TAPE_H
+#define CORE_TAPE_H
+
+struct tape {
+	int channels;
+	long first, end; /* the frames held */
+	long capacity;
+	long keep_from; /* the owner raises this; earlier frames go when their room is needed */
+	float **samples;
+	float **tail;
+};
+
+/* Room for `capacity` frames is set aside at once; the tape grows if it must. */
+struct tape tape_create(int channels, long capacity);
+void tape_free(struct tape *tape);
+
+/* Adds frames at the end, and returns where the caller must write them. */
+float *const *tape_extend(struct tape *tape, long frames);
+
+/* For a frame that is held. */
+static inline float *tape_at(const struct tape *tape, int channel, long frame)
+{
+	return tape->samples[channel] + (frame - tape->first);
+}
+
+/* `count` frames in a row: in place if all are held, else in `spare` with silence for the rest. */
+const float *tape_view(const struct tape *tape, int channel, long first, long count, float *spare);
+
+#endif

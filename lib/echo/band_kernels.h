@@ -1,0 +1,54 @@
+#ifndef ECHO_BAND_KERNELS_H
+#define ECHO_BAND_KERNELS_H
+
+#include "echo/tiles.h"
+
+/* Tap k of a loudspeaker multiplies its frame t + TAPS_AHEAD - k. */
+#define TAPS_AHEAD 2
+
+struct tap {
+	struct cell weight;
+	struct cell trend; /* of the recent steps */
+	struct level variance;
+};
+
+struct band_filter {
+	int speakers;
+	long taps;          /* for each loudspeaker */
+	float ageing;       /* variance added each frame, over the weight's power */
+	float trend_weight; /* likewise, over the trend's */
+	struct tap *state;
+	struct level noise;
+};
+
+/* One tile. ref[s] is valid from frame -taps to frames + TAPS_AHEAD. */
+struct band_signals {
+	const struct cell *const *ref;
+	const struct cell *mic;
+	long frames;
+	long first_whole, end_whole; /* the frames that no end of the recording cuts into */
+};
+
+struct band_kernels {
+	/* Adapts from frame `from` up to or down to `to`, exclusive, and writes the residual. */
+	void (*adapt)(struct band_filter *filter, const struct band_signals *signals, long from,
+	              long to, struct cell *residual);
+	/* The filter's output for these references. */
+	void (*apply)(const struct band_filter *filter, const struct cell *const *ref, long frames,
+	              struct cell *out);
+	/*
+	 * Moves `residual` towards `other` wherever that is quieter by more than `margin`, a
+	 * natural logarithm of power. `work` has room for the frames.
+	 */
+	void (*blend)(struct cell *residual, const struct cell *other,
+	              const struct band_signals *signals, float margin, struct level *work);
+	/* out = |a - b|^2 */
+	void (*distance)(struct level *out, const struct cell *a, const struct cell *b,
+	                 long frames);
+	/* total += the sum of |x|^2 */
+	void (*add_energy)(struct level *total, const struct cell *x, long frames);
+};
+
+DECLARE_KERNELS(band_kernels);
+
+#endif

@@ -1,0 +1,253 @@
+/*
+ * A Hammerstein model, fitted by turns (Narendra and Gallman 1966): the room's filter for the
+ * present curve, then the curve's shape by least squares through that filter. The curve is
+ * piecewise linear, so it stays tame beyond the levels that it was fitted on.
+ */
+#include "echo/distortion.h"
+
+#include <string.h>
+
+#include "align/warp.h"
+#include "core/numeric.h"
+#include "echo/band_filter.h"
+#include "echo/bands.h"
+#include "solve/cholesky.h"
+
+#define TOP_HZ 4000
+#define TAPS (long)18
+#define FRAMES (DISTORTION_HOPS - BANK_SPAN_HOPS + 1)
+#define REF_FRAMES (TAPS + FRAMES + TAPS_AHEAD + 1)
+#define TURNS (int)4
+
+/* The first bends screen for distortion, and must explain this share of the residual. */
+#define SCREENING_BENDS 2
+#define LEAST_EXPLAINED 0.03
+
+/* Knees are shares of the peak. Equal slopes bend both halves alike; opposite ones do not. */
+static const struct bend shapes[MAX_BENDS] = {
+        {0.26f, 1, 1}, {0.16f, 1, -1}, {0.07f, 1, 1}, {0.16f, 1, 1},
+        {0.38f, 1, 1}, {0.53f, 1, 1},  {0.72f, 1, 1}, {0.45f, 1, -1},
+};
+
+struct fit {
+	struct arena arena;
+	const struct tape *ref;
+	int speakers;
+	long hop, tiles;
+	struct filter_bank bank;
+	double ref_start, ref_step;
+	float peak;
+	float *spare, *warped;
+	struct tiles mic;
+	struct tiles *played, *bent[MAX_BENDS]; /* each by loudspeaker */
+	struct band_filter *filters;            /* by tile */
+	struct cell *echo, *bend_echoes[MAX_BENDS];
+};
+
+float tape_peak(const struct tape *tape, long first, long count)
+{
+	long start = clamp_long(first, tape->first, tape->end);
+	long end = clamp_long(first + count, start, tape->end);
+	float peak = 0;
+
+	for (int c = 0; c < tape->channels; c++)
+		peak = fmaxf(peak, vector_kernels()->peak(tape_at(tape, c, start), end - start));
+	return peak;
+}
+
+const float *distorted_view(const struct curve *curve, const struct tape *ref, int speaker,
+                            long first, long count, float *spare)
+{
+	const float *x = tape_view(ref, speaker, first, count, spare);
+
+	if (curve->count == 0)
+		return x;
+	distortion_kernels()->shape(spare, x, count, curve);
+	return spare;
+}
+
+static long ref_samples(const struct fit *fit)
+{
+	return (REF_FRAMES + BANK_SPAN_HOPS) * fit->hop;
+}
+
+static struct tiles *analyse_ref(struct fit *fit, const struct curve *curve)
+{
+	struct tiles *tiles = arena_alloc(&fit->arena, fit->speakers, sizeof *tiles);
+	long first = (long)floor(fit->ref_start) - WARP_REACH, count = ref_samples(fit);
+
+	for (int s = 0; s < fit->speakers; s++) {
+		warp(fit->warped, count - fit->hop,
+		     distorted_view(curve, fit->ref, s, first, count, fit->spare), count,
+		     fit->ref_start - (double)first, fit->ref_step);
+		tiles[s] = tiles_create(&fit->arena, fit->tiles, REF_FRAMES);
+		tiles_analyse(&tiles[s], &fit->bank, fit->warped, 0, REF_FRAMES);
+	}
+	return tiles;
+}
+
+static struct bend bend_of(const struct fit *fit, int index, double share)
+{
+	return (struct bend){fit->peak * shapes[index].knee,
+	                     (float)share * shapes[index].upper_slope,
+	                     (float)share * shapes[index].lower_slope};
+}
+
+static void analyse_bends(struct fit *fit, int first, int end)
+{
+	for (int i = first; i < end; i++) {
+		fit->bent[i] = analyse_ref(
+		        fit, &(struct curve){.count = 1, .bends = {bend_of(fit, i, 1)}});
+		fit->bend_echoes[i] = arena_alloc(&fit->arena, FRAMES, sizeof(struct cell));
+	}
+}
+
+static const struct cell *const *point_at(const struct fit *fit, const struct tiles *tiles,
+                                          long tile, const struct cell **ref)
+{
+	for (int s = 0; s < fit->speakers; s++)
+		ref[s] = tile_of(&tiles[s], tile) + TAPS;
+	return ref;
+}
+
+static void adapt_filters(struct fit *fit)
+{
+	const struct cell *ref[ECHO_MAX_SPEAKERS];
+
+	for (long tile = 0; tile < fit->tiles; tile++) {
+		struct band_filter *filter = &fit->filters[tile];
+		struct band_signals signals = {point_at(fit, fit->played, tile, ref),
+		                               tile_of(&fit->mic, tile), FRAMES, 0, FRAMES};
+
+		if (!filter->state) {
+			*filter = band_filter_create(&fit->arena, fit->speakers, TAPS, 1e-4f);
+			band_filter_reset(filter, &signals);
+		}
+		band_kernels()->adapt(filter, &signals, 0, FRAMES, fit->echo);
+		band_kernels()->adapt(filter, &signals, FRAMES - 1, -1, fit->echo);
+	}
+}
+
+/* Finds how much of each bend to add. Returns the share of the residual that this explains. */
+static double solve_shares(struct fit *fit, int bends, double *shares)
+{
+	struct bend_equations equations = {0};
+	const struct cell *ref[ECHO_MAX_SPEAKERS];
+	double matrix[MAX_BENDS * MAX_BENDS], explained = 0;
+
+	for (long tile = 0; tile < fit->tiles; tile++) {
+		const struct band_filter *filter = &fit->filters[tile];
+
+		band_kernels()->apply(filter, point_at(fit, fit->played, tile, ref), FRAMES,
+		                      fit->echo);
+		for (int i = 0; i < bends; i++)
+			band_kernels()->apply(filter, point_at(fit, fit->bent[i], tile, ref),
+			                      FRAMES, fit->bend_echoes[i]);
+		distortion_kernels()->add_equations(&equations, tile_of(&fit->mic, tile), fit->echo,
+		                                    fit->bend_echoes, bends, FRAMES);
+	}
+	for (int i = 0; i < bends; i++) {
+		/* The prior: slopes change by less than about 1. */
+		equations.matrix[i][i] = 1.0001 * equations.matrix[i][i] + 2;
+		memcpy(matrix + i * bends, equations.matrix[i], bends * sizeof *matrix);
+		shares[i] = equations.right[i];
+	}
+	if (!cholesky_factor(matrix, bends)) {
+		memset(shares, 0, bends * sizeof *shares);
+		return 0;
+	}
+	cholesky_solve(matrix, bends, shares);
+	for (int i = 0; i < bends; i++)
+		explained += shares[i] * equations.right[i];
+	return explained / (equations.residual + 1e-9);
+}
+
+static void add_bends(struct fit *fit, const double *shares)
+{
+	for (int s = 0; s < fit->speakers; s++)
+		for (int i = 0; i < MAX_BENDS; i++)
+			vector_kernels()->add_scaled(
+			        (float *)fit->played[s].cells, (float *)fit->bent[i][s].cells,
+			        (float)shares[i],
+			        fit->tiles * fit->played->frames * 2 * TILE_BANDS);
+}
+
+/* Scales the curve to a mean gain of 1, so that a filter learnt without it still fits. */
+static bool normalise(struct fit *fit, struct curve *curve)
+{
+	long count = ref_samples(fit);
+	double through = 0, energy = 1e-30;
+
+	for (int s = 0; s < fit->speakers; s++) {
+		const float *x = tape_view(fit->ref, s, (long)fit->ref_start, count, fit->spare);
+
+		distortion_kernels()->shape(fit->warped, x, count, curve);
+		through += vector_kernels()->dot(fit->warped, x, count);
+		energy += vector_energy(x, count);
+	}
+	if (!(through > 0.1 * energy && through < 10 * energy))
+		return false;
+	curve->gain = (float)(energy / through);
+	for (int i = 0; i < curve->count; i++) {
+		curve->bends[i].upper_slope *= curve->gain;
+		curve->bends[i].lower_slope *= curve->gain;
+	}
+	return true;
+}
+
+static bool fit_curve(struct fit *fit, struct curve *curve)
+{
+	double shares[MAX_BENDS], totals[MAX_BENDS] = {0};
+
+	fit->played = analyse_ref(fit, &STRAIGHT_CURVE);
+	analyse_bends(fit, 0, SCREENING_BENDS);
+	adapt_filters(fit);
+	if (solve_shares(fit, SCREENING_BENDS, shares) < LEAST_EXPLAINED)
+		return false;
+	analyse_bends(fit, SCREENING_BENDS, MAX_BENDS);
+	for (int turn = 0; turn < TURNS; turn++) {
+		if (turn > 0) {
+			add_bends(fit, shares);
+			adapt_filters(fit);
+		}
+		solve_shares(fit, MAX_BENDS, shares);
+		for (int i = 0; i < MAX_BENDS; i++)
+			totals[i] += shares[i] *= 1.0;
+	}
+	*curve = (struct curve){.gain = 1, .count = MAX_BENDS};
+	for (int i = 0; i < MAX_BENDS; i++)
+		curve->bends[i] = bend_of(fit, i, totals[i]);
+	return normalise(fit, curve);
+}
+
+bool distortion_fit(struct curve *curve, const struct echo_config *config, const struct tape *mic,
+                    const struct tape *ref, long first, struct delay_trend trend)
+{
+	long hop = echo_hop_frames(config->rate_hz);
+	double start = (double)(first - TAPS * hop);
+	struct fit fit = {.ref = ref,
+	                  .speakers = config->speakers,
+	                  .hop = hop,
+	                  .tiles = tiles_under(config, TOP_HZ),
+	                  .bank = filter_bank_create(hop),
+	                  .ref_start = start - delay_at(trend, start),
+	                  .ref_step = 1 - trend.drift};
+	struct curve fitted;
+
+	fit.peak = tape_peak(ref, (long)fit.ref_start + TAPS * hop, FRAMES * hop);
+	fit.spare = arena_floats(&fit.arena, ref_samples(&fit));
+	fit.warped = arena_floats(&fit.arena, ref_samples(&fit));
+	fit.filters = arena_alloc(&fit.arena, fit.tiles, sizeof *fit.filters);
+	fit.echo = arena_alloc(&fit.arena, FRAMES, sizeof *fit.echo);
+	fit.mic = tiles_create(&fit.arena, fit.tiles, FRAMES);
+	tiles_analyse(&fit.mic, &fit.bank,
+	              tape_view(mic, 0, first, DISTORTION_HOPS * hop, fit.spare), 0, FRAMES);
+
+	bool helps = fit_curve(&fit, &fitted);
+
+	if (helps)
+		*curve = fitted;
+	filter_bank_free(&fit.bank);
+	arena_free(&fit.arena);
+	return helps;
+}

@@ -1,0 +1,325 @@
+/*
+ * The causal canceller. Until an echo is found the microphone passes untouched. Then the filter
+ * learns from the last two seconds at once, and a loop on its phase error follows clock drift.
+ * A block leaves when the next has come in, so latency is two blocks.
+ */
+#include <string.h>
+
+#include "adapt/adaptive.h"
+#include "align/live_lock.h"
+#include "align/warp.h"
+#include "core/numeric.h"
+#include "echo/distortion.h"
+#include "echo/live_suppressor.h"
+
+#define REPLAY_BLOCKS (long)125
+#define MAX_DRIFT 2e-3
+
+/* The filter works once it takes 10 dB, and has failed when this much of its estimate is wrong. */
+#define CANCELLING_RATIO 0.1
+#define FAILED_MISMATCH 0.4
+
+struct live {
+	struct arena arena;
+	const struct echo_config *config;
+	const struct echo_streams *streams;
+	long hop;
+	struct tape mic, ref;
+	struct live_lock *lock;
+	struct live_filter *filter;
+	struct adaptive *other_filter;
+	struct live_suppressor *suppressors;
+	struct error *error;
+	bool diverged;
+
+	struct delay_trend trend; /* in frames */
+	double drift_gain;
+	long locked_at, trouble_since;        /* frames */
+	double replayed_energy, heard_energy; /* of the reference since trouble began */
+	double mic_power, residual_power;
+	bool cancelling;
+	long jumps;
+
+	struct curve curve;
+	float fitted_peak;
+
+	float **aligned, **residual; /* two blocks each */
+	float **mic_block, **ref_block, **residual_block, **out;
+	float *spare;
+};
+
+static void align_block(struct live *live, long first)
+{
+	long hop = live->hop, needed = hop + hop / 100 + 2 * WARP_REACH + 2;
+	double delay = delay_at(live->trend, (double)first), step = 1 - live->trend.drift;
+
+	/* Interpolation would need frames that have not come yet. */
+	if (delay < WARP_REACH + 2) {
+		delay = fmax(round(delay), 0);
+		step = 1;
+	}
+
+	double start = (double)first - delay;
+	long from = (long)floor(start) - WARP_REACH;
+
+	for (int s = 0; s < live->config->speakers; s++) {
+		memcpy(live->aligned[s], live->aligned[s] + hop, hop * sizeof(float));
+		warp(live->aligned[s] + hop, hop,
+		     distorted_view(&live->curve, &live->ref, s, from, needed, live->spare), needed,
+		     start - (double)from, step);
+	}
+}
+
+static void filter_block(struct live *live, long first)
+{
+	long hop = live->hop;
+
+	align_block(live, first);
+	live_filter_hear(live->filter, live->aligned);
+	for (int m = 0; m < live->config->mics; m++) {
+		live->mic_block[m] = tape_at(&live->mic, m, first);
+		memcpy(live->residual[m], live->residual_block[m], hop * sizeof(float));
+	}
+	if (live->other_filter && !live->diverged)
+		live->diverged =
+		        adaptive_process(live->other_filter, live->ref_block, live->mic_block,
+		                         live->residual_block, hop, live->error) < 0;
+	for (int m = 0; m < live->config->mics && !live->diverged; m++) {
+		if (live->other_filter)
+			live_filter_inspect(live->filter, m, live->mic_block[m],
+			                    live->residual_block[m]);
+		else
+			live_filter_cancel(live->filter, m, live->mic_block[m],
+			                   live->residual_block[m]);
+	}
+}
+
+/* A second-order loop, which grows stiffer as it settles. */
+static void follow_drift(struct live *live, long next_first)
+{
+	double lateness = clamp(live_filter_lateness(live->filter), -(double)live->hop / 256,
+	                        (double)live->hop / 256);
+	double delay = delay_at(live->trend, (double)next_first);
+
+	if (delay < WARP_REACH + 2) {
+		live->trend = (struct delay_trend){(double)next_first, delay, 0};
+		return;
+	}
+	live->trend = (struct delay_trend){
+	        (double)next_first, delay + 0.3 * lateness,
+	        clamp(live->trend.drift + live->drift_gain * lateness / (double)live->hop,
+	              -MAX_DRIFT, MAX_DRIFT)};
+	live->drift_gain += 0.005 * (0.003 - live->drift_gain);
+}
+
+static double tape_energy(const struct tape *tape, long first, long end)
+{
+	double energy = 0;
+
+	first = clamp_long(first, tape->first, tape->end);
+	for (int c = 0; c < tape->channels; c++)
+		energy += vector_energy(tape_at(tape, c, first),
+		                        clamp_long(end, first, tape->end) - first);
+	return energy;
+}
+
+static double ref_energy(const struct live *live, long first, long end)
+{
+	long delay = lround(live->trend.delay);
+
+	return tape_energy(&live->ref, first - delay, end - delay);
+}
+
+/* Starts the filter again, and runs it up to `end` through what it has missed. */
+static void replay(struct live *live, long end)
+{
+	long hop = live->hop, first = max_long(live->trouble_since, end - REPLAY_BLOCKS * hop);
+	double energy = ref_energy(live, first, end + hop);
+
+	while (first < end && ref_energy(live, first, first + 2 * hop) < 1e-5 * energy)
+		first += hop;
+
+	double mic_energy = tape_energy(&live->mic, first, end + hop) / live->config->mics;
+	float ratio = (float)(mic_energy / (energy + 1e-6 * mic_energy + 1e-20));
+
+	live->replayed_energy = live->heard_energy = energy;
+	live_filter_reset(live->filter, ratio);
+	for (int m = 0; m < live->config->mics; m++) {
+		live_suppressor_reset(&live->suppressors[m], ratio, !live->other_filter);
+		memcpy(live->residual_block[m],
+		       tape_view(&live->mic, m, end - hop, hop, live->spare), hop * sizeof(float));
+	}
+	align_block(live, first - hop);
+	for (; first < end; first += hop)
+		filter_block(live, first);
+}
+
+static void lock_on(struct live *live, long first, double delay, bool was_firm)
+{
+	live->jumps += was_firm;
+	live->trend = (struct delay_trend){(double)first, delay, was_firm ? live->trend.drift : 0};
+	live->drift_gain = 0.02;
+	live->locked_at = first;
+	replay(live, first);
+}
+
+/* The levels that the filter started from were a guess if much more sound follows at once. */
+static bool needs_fresh_start(struct live *live, long first)
+{
+	if (live->other_filter || first - live->locked_at > 60 * live->hop)
+		return false;
+	live->heard_energy += ref_energy(live, first, first + live->hop);
+	return live->heard_energy > 3 * live->replayed_energy;
+}
+
+static void judge_filter(struct live *live, long first)
+{
+	live->mic_power += 0.1 * (vector_energy(live->mic_block[0], live->hop) - live->mic_power);
+	live->residual_power +=
+	        0.1 * (vector_energy(live->residual_block[0], live->hop) - live->residual_power);
+	if (live->residual_power < CANCELLING_RATIO * live->mic_power) {
+		live->cancelling = true;
+	} else if (live->cancelling && live->filter->mismatch[0] > FAILED_MISMATCH) {
+		live->cancelling = false;
+		live->trouble_since = first;
+	}
+}
+
+/* Distortion is tried when the loudest moment so far has passed into the middle of the history. */
+static void fit_distortion(struct live *live, long end)
+{
+	long span = DISTORTION_HOPS * live->hop, quarter = span / 4;
+
+	if (end < span || end % quarter || live->lock->state != LOCK_FIRM)
+		return;
+
+	float peak = tape_peak(&live->ref, end - span + quarter - lround(live->trend.delay),
+	                       3 * quarter - quarter / 4);
+
+	live->fitted_peak *= 0.998f;
+	if (peak > 1.4f * live->fitted_peak) {
+		live->fitted_peak = peak;
+		distortion_fit(&live->curve, live->config, &live->mic, &live->ref, end - span,
+		               live->trend);
+	}
+}
+
+static void cancel_block(struct live *live, long first)
+{
+	bool was_firm = live->lock->state == LOCK_FIRM;
+	double delay = delay_at(live->trend, (double)first);
+	long hop = live->hop;
+
+	if (live_lock_update(live->lock, &live->mic, &live->ref, live->cancelling, &delay))
+		lock_on(live, first, delay, was_firm);
+	else if (live->lock->state != LOCK_NONE && needs_fresh_start(live, first))
+		replay(live, first);
+	if (live->lock->state != LOCK_NONE) {
+		filter_block(live, first);
+		follow_drift(live, first + hop);
+		judge_filter(live, first);
+		fit_distortion(live, first + hop);
+	}
+	for (int m = 0; m < live->config->mics && !live->diverged; m++) {
+		const float *mic = tape_view(&live->mic, m, first - hop, 2 * hop, live->spare);
+
+		if (live->lock->state == LOCK_NONE)
+			live_suppressor_bypass(&live->suppressors[m], mic, live->out[m]);
+		else if (vector_energy(live->residual[m], 2 * hop) >
+		         2.0 * vector_energy(mic, 2 * hop))
+			live_suppressor_run(&live->suppressors[m], mic, live->out[m]);
+		else
+			live_suppressor_run(&live->suppressors[m], live->residual[m], live->out[m]);
+	}
+}
+
+static void write_block(struct live *live, long first, long frames)
+{
+	const struct live_suppressor *suppressor = live->suppressors;
+	struct echo_block block = {.mic = live->mic_block,
+	                           .out = live->out,
+	                           .frames = frames,
+	                           .aligned = live->lock->state == LOCK_FIRM,
+	                           .delay_s = live->trend.delay / live->config->rate_hz,
+	                           .drift = live->trend.drift};
+
+	block.far_alone =
+	        block.aligned && suppressor->near < 0.1f &&
+	        live->filter->broadband > 1e-3 * square(live->fitted_peak) * (double)live->hop / 10;
+	for (int m = 0; m < live->config->mics; m++)
+		live->mic_block[m] = tape_at(&live->mic, m, first);
+	live->streams->write(live->streams->state, &block);
+}
+
+static void run(struct live *live)
+{
+	const struct echo_config *config = live->config;
+	long hop = live->hop, history = (REPLAY_BLOCKS + DISTORTION_HOPS) * hop;
+	long got = hop, previous = 0, ref_frames;
+
+	for (long first = 0; got > 0; first += hop, previous = got) {
+		live->mic.keep_from = first - history;
+		live->ref.keep_from =
+		        first - history -
+		        lround(fmax(config->max_delay_s * config->rate_hz, live->trend.delay));
+
+		float *const *mic = tape_extend(&live->mic, hop), *const *ref = tape_extend(
+		                                                          &live->ref, hop);
+
+		got = live->streams->read(live->streams->state, mic, ref, hop, &ref_frames);
+		cancel_block(live, first);
+		if (live->diverged)
+			return;
+		if (previous > 0)
+			write_block(live, first - hop, previous);
+	}
+}
+
+static float **second_halves(struct arena *arena, float **rows, int count, long hop)
+{
+	float **halves = arena_alloc(arena, count, sizeof *halves);
+
+	for (int i = 0; i < count; i++)
+		halves[i] = rows[i] + hop;
+	return halves;
+}
+
+int echo_cancel_live(const struct echo_config *config, struct adaptive *filter,
+                     const struct echo_streams *streams, struct echo_findings *findings,
+                     struct error *error)
+{
+	long hop = echo_hop_frames(config->rate_hz),
+	     max_delay = lround(config->max_delay_s * config->rate_hz);
+	struct live live = {.config = config,
+	                    .streams = streams,
+	                    .hop = hop,
+	                    .mic = tape_create(config->mics, 512 * hop),
+	                    .ref = tape_create(config->speakers, 512 * hop + max_delay),
+	                    .lock = live_lock_create(config->rate_hz, max_delay),
+	                    .filter = live_filter_create(config),
+	                    .other_filter = filter,
+	                    .error = error,
+	                    .curve = STRAIGHT_CURVE};
+	struct arena *arena = &live.arena;
+
+	live.aligned = arena_rows(arena, config->speakers, 2 * hop);
+	live.residual = arena_rows(arena, config->mics, 2 * hop);
+	live.ref_block = second_halves(arena, live.aligned, config->speakers, hop);
+	live.residual_block = second_halves(arena, live.residual, config->mics, hop);
+	live.mic_block = arena_alloc(arena, config->mics, sizeof(float *));
+	live.out = arena_rows(arena, config->mics, hop);
+	live.spare = arena_floats(arena, 2 * hop);
+	live.suppressors = arena_alloc(arena, config->mics, sizeof *live.suppressors);
+	for (int m = 0; m < config->mics; m++)
+		live.suppressors[m] = live_suppressor_create(arena, live.filter, m);
+	run(&live);
+	*findings = (struct echo_findings){.delay_jumps = live.jumps,
+	                                   .reference_late = live.lock->reference_late,
+	                                   .distortion = live.curve.count > 0};
+	live_filter_destroy(live.filter);
+	live_lock_destroy(live.lock);
+	tape_free(&live.mic);
+	tape_free(&live.ref);
+	arena_free(arena);
+	return live.diverged ? -1 : 0;
+}

@@ -1,0 +1,47 @@
+/* The linear part of the live canceller: a partitioned filter from each loudspeaker to each
+ * microphone. */
+#ifndef ECHO_LIVE_FILTER_H
+#define ECHO_LIVE_FILTER_H
+
+#include "echo/canceller.h"
+#include "echo/live_kernels.h"
+
+struct live_filter {
+	struct arena arena;
+	const struct echo_config *config;
+	long hop, tiles, measured_tiles, partitions;
+	struct fft *fft;
+	struct spectrum bins;
+	float *samples;
+
+	struct tiles *ref; /* by loudspeaker: the latest spectra, in order */
+	long newest;
+	struct level *ref_power;
+	float broadband;
+
+	struct filter_tile *bands; /* by microphone, then tile */
+	float *mismatch;           /* by microphone: near 1 when the estimate is of another path */
+	long blocks;
+	struct misfit misfit; /* of the latest block, over all microphones */
+};
+
+struct live_filter *live_filter_create(const struct echo_config *config);
+void live_filter_destroy(struct live_filter *filter);
+
+/* Forgets everything. The echo is expected at about this power over the reference's. */
+void live_filter_reset(struct live_filter *filter, float power_ratio);
+
+/* Takes each loudspeaker's two latest blocks. */
+void live_filter_hear(struct live_filter *filter, float *const *ref);
+
+/* Cancels one block of a microphone, and adapts. */
+void live_filter_cancel(struct live_filter *filter, int mic, const float *samples, float *residual);
+
+/* Instead, measures the misfit of a residual that some other filter made. */
+void live_filter_inspect(struct live_filter *filter, int mic, const float *samples,
+                         const float *residual);
+
+/* How many frames later the echo came than the estimate, by the latest block. */
+double live_filter_lateness(const struct live_filter *filter);
+
+#endif

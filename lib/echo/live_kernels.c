@@ -1,0 +1,171 @@
+#include "echo/live_kernels.h"
+
+#include "echo/kalman_simd.h"
+#include "echo/residual_simd.h"
+
+SIMD_INLINE vcomplex s_load(struct spectrum spectrum, long bin)
+{
+	return (vcomplex){v_load(spectrum.re + bin), v_load(spectrum.im + bin)};
+}
+
+SIMD_INLINE void s_store(struct spectrum spectrum, long bin, vcomplex value)
+{
+	v_store(spectrum.re + bin, value.re);
+	v_store(spectrum.im + bin, value.im);
+}
+
+static void predict(struct filter_tile *tile, const struct cell *const *ref, float ageing,
+                    struct spectrum echo)
+{
+	FOR_EACH_LANE(lane)
+	{
+		struct prediction next = kalman_sweep(&tile->filter, ref, -1 - TAPS_AHEAD, 1, lane,
+		                                      c_load(&tile->gain, lane),
+		                                      l_load(&tile->shrink, lane), v_splat(ageing));
+
+		c_store(&tile->echo, lane, next.echo);
+		l_store(&tile->doubt, lane, next.variance);
+		s_store(echo, lane, next.echo);
+	}
+}
+
+/* The residual fills half of its transform, hence the factors of 2 on it. */
+static struct misfit observe(struct filter_tile *tiles, long count, long measured,
+                             struct spectrum residual)
+{
+	const float noise_keep = 0.875f, noise_weight = 2.f, shrinkage = 0.25f;
+	vfloat along = {0}, echo = {0}, lateness = {0}, slope = {0}, bin = {LANE_LIST(LANE_NUMBER)};
+
+	for (long i = 0; i < count; i++) {
+		struct filter_tile *tile = &tiles[i];
+
+		FOR_EACH_LANE(lane)
+		{
+			vcomplex error = s_load(residual, i * TILE_BANDS + lane);
+			vfloat noise = noise_keep * l_load(&tile->filter.noise, lane) +
+			               (1 - noise_keep) * c_power(error);
+			vfloat inverse = 1 / (l_load(&tile->doubt, lane) +
+			                      noise_weight * v_max(noise, 0.f * c_power(error)) +
+			                      TINY_POWER);
+
+			l_store(&tile->filter.noise, lane, noise);
+			c_store(&tile->gain, lane, c_scale(error, inverse));
+			l_store(&tile->shrink, lane, shrinkage * inverse);
+			if (i >= measured)
+				continue;
+
+			vcomplex estimate = c_load(&tile->echo, lane),
+			         cross = c_cross(error, estimate);
+			vfloat power = c_power(estimate) / 2;
+			vfloat whitened = 1 / (v_pool(power) + 1.f * noise + TINY_POWER),
+			       weighted = bin / (noise + 1e-4f * power + TINY_POWER);
+
+			along += whitened * cross.re;
+			echo += whitened * power;
+			lateness -= weighted * cross.im;
+			slope += weighted * bin * power;
+			bin += LANES;
+		}
+	}
+	return (struct misfit){v_sum(along), v_sum(echo), v_sum(lateness), v_sum(slope)};
+}
+
+SIMD_INLINE void update_cue(struct residual_frame *frame, enum cue cue, int lane, float keep,
+                            vfloat fresh)
+{
+	l_store(&frame->cue[cue], lane, keep * l_load(&frame->cue[cue], lane) + fresh);
+}
+
+/* It falls to a quieter sound at once, and rises by 1 dB a second. */
+SIMD_INLINE vfloat track_background(struct suppressor_tile *tile, int lane, vfloat power)
+{
+	vfloat smoothed = l_load(&tile->smoothed, lane),
+	       background = l_load(&tile->background, lane);
+	vint unknown = background < 2 * TINY_POWER;
+
+	power = (power + v_pool(power)) / 2;
+	smoothed = v_select(unknown, power, smoothed + 0.2f * (power - smoothed));
+	background = v_select(smoothed < 2.f * background,
+	                      background + 0.02f * (smoothed - background), 1.004f * background);
+	background =
+	        v_select(unknown, smoothed, v_min(background, 2.f * smoothed)) + TINY_POWER / 1024;
+	l_store(&tile->smoothed, lane, smoothed);
+	l_store(&tile->background, lane, background);
+	return background;
+}
+
+static float listen(struct suppressor_tile *tiles, long count, long measured,
+                    const struct live_cues *cues, struct spectrum residual)
+{
+	vfloat surprise = {0};
+
+	for (long i = 0; i < count; i++) {
+		struct suppressor_tile *tile = &tiles[i];
+		struct residual_frame *frame = &tile->frame;
+
+		FOR_EACH_LANE(lane)
+		{
+			vfloat power = c_power(s_load(residual, i * TILE_BANDS + lane));
+			vfloat removed = c_power(c_load(&cues->filter[i].echo, lane));
+			vfloat background = track_background(tile, lane, power);
+
+			l_store(&frame->power, lane, power);
+			update_cue(frame, CUE_ECHO, lane, 0.5f, removed + 0.5f * v_pool(removed));
+			update_cue(frame, CUE_DOUBT, lane, 0.3f,
+			           l_load(&cues->filter[i].doubt, lane));
+			update_cue(frame, CUE_LATE, lane, 0.88f,
+			           l_load(&frame->cue[CUE_EARLY], lane));
+			update_cue(frame, CUE_EARLY, lane, 0.6f, l_load(&cues->ref_power[i], lane));
+			update_cue(frame, CUE_BROADBAND, lane, 0.6f, v_splat(cues->broadband));
+
+			vfloat echo = predicted(&tile->model, frame, lane) +
+			              cues->mismatch * l_load(&frame->cue[CUE_ECHO], lane);
+
+			l_store(&tile->echo, lane, echo);
+			if (i < measured)
+				surprise += v_log(
+				        v_clamp(power / (3.f * echo + 5.f * background), 1, 1e3f));
+		}
+	}
+	return v_sum(surprise) / (float)(measured * TILE_BANDS);
+}
+
+/* A gradient step on the logarithm of each share, for the Itakura-Saito divergence. */
+SIMD_INLINE void learn(struct suppressor_tile *tile, int lane, struct mixture power, float rate)
+{
+	vfloat inverse = 1 / (power.echo + power.background);
+	vfloat step = rate * inverse * (v_min(power.total * inverse, v_splat(10.f)) - 1);
+
+#pragma GCC unroll 8
+	for (int c = 0; c < CUES; c++) {
+		vfloat share = l_load(&tile->model.share[c], lane);
+
+		l_store(&tile->model.share[c], lane,
+		        share + share * (step * (share * l_load(&tile->frame.cue[c], lane))));
+	}
+}
+
+static void suppress(struct suppressor_tile *tiles, long count, const struct gain_rule *rule,
+                     float near, float learning_rate, struct spectrum residual)
+{
+	for (long i = 0; i < count; i++) {
+		struct suppressor_tile *tile = &tiles[i];
+
+		FOR_EACH_LANE(lane)
+		{
+			long bin = i * TILE_BANDS + lane;
+			struct mixture power = {l_load(&tile->frame.power, lane),
+			                        l_load(&tile->echo, lane),
+			                        l_load(&tile->background, lane)};
+
+			if (learning_rate > 0)
+				learn(tile, lane, power, learning_rate);
+			power.total += 0.3f * (l_load(&tile->smoothed, lane) - power.total);
+			s_store(residual, bin,
+			        suppressed(s_load(residual, bin), power, rule, near,
+			                   c_noise(rule->noise_seed + (unsigned)i, lane)));
+		}
+	}
+}
+
+const struct live_kernels KERNEL_TABLE(live_kernels) = {predict, observe, listen, suppress};

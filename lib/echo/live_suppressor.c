@@ -1,0 +1,113 @@
+/*
+ * The residual's power is predicted from the filter's own variance and a few other cues, whose
+ * shares are learnt while the near end is silent. The near end is what they cannot explain.
+ */
+#include "echo/live_suppressor.h"
+
+#include <string.h>
+
+#include "core/numeric.h"
+#include "dsp/window.h"
+
+struct live_suppressor live_suppressor_create(struct arena *arena, struct live_filter *filter,
+                                              int mic)
+{
+	long size = 2 * filter->hop;
+	struct live_suppressor suppressor = {
+	        .filter = filter,
+	        .mic = mic,
+	        .tiles = arena_alloc(arena, filter->tiles, sizeof(struct suppressor_tile)),
+	        .window = arena_floats(arena, size),
+	        .overlap = arena_floats(arena, filter->hop),
+	        .noise_seed = 1000003u * (unsigned)mic,
+	        .overlap_is_plain = true};
+
+	for (long n = 0; n < size; n++)
+		suppressor.window[n] = (float)sqrt(window_hann(window_position(n, size)));
+	return suppressor;
+}
+
+void live_suppressor_reset(struct live_suppressor *suppressor, float power_ratio,
+                           bool has_variances)
+{
+	float shares[CUES] = {
+	        [CUE_ECHO] = 0.005f,
+	        [CUE_DOUBT] = has_variances ? 0.7f : 0,
+	        [CUE_EARLY] = power_ratio * (has_variances ? 3e-4f : 0.05f),
+	        [CUE_LATE] = power_ratio * 1e-4f,
+	        [CUE_BROADBAND] = power_ratio * 1e-4f,
+	};
+
+	for (long tile = 0; tile < suppressor->filter->tiles; tile++)
+		for (int c = 0; c < CUES; c++)
+			for (int b = 0; b < TILE_BANDS; b++)
+				suppressor->tiles[tile].model.share[c].band[b] = shares[c];
+	suppressor->evidence = suppressor->near = 0;
+	suppressor->quiet_blocks = 1000;
+}
+
+/* It takes more to open the gate than to hold it open. */
+static void judge_presence(struct live_suppressor *s, float surprise, float caution)
+{
+	s->evidence = 0.7f * s->evidence + surprise;
+	if (s->evidence > caution * (s->near > 0.5f ? 0.5f : 1.2f))
+		s->quiet_blocks = 0;
+	else
+		s->quiet_blocks++;
+	s->near = s->quiet_blocks <= 30 ? 1 : 0.8f * s->near;
+}
+
+static void overlap_add(struct live_suppressor *s, float *frame, float *out)
+{
+	long hop = s->filter->hop;
+
+	vector_kernels()->multiply(frame, frame, s->window, 2 * hop);
+	vector_kernels()->add_scaled(s->overlap, frame, 1, hop);
+	memcpy(out, s->overlap, hop * sizeof *out);
+	memcpy(s->overlap, frame + hop, hop * sizeof *out);
+}
+
+static void suppress(struct live_suppressor *s)
+{
+	struct live_filter *filter = s->filter;
+	bool strong = filter->config->suppression == SUPPRESS_STRONG;
+	struct live_cues cues = {
+	        .filter = filter->bands + s->mic * filter->tiles,
+	        .ref_power = filter->ref_power,
+	        .broadband = filter->broadband,
+	        .mismatch = 4.f * (float)square(fmax(0, filter->mismatch[s->mic] - 0.1))};
+	struct gain_rule rule = {.overestimate = strong ? 5 : 1.f,
+	                         .floor = strong ? 0.02f : 0.1f,
+	                         .noise_seed = s->noise_seed += (unsigned)filter->tiles};
+	float surprise = live_kernels()->listen(s->tiles, filter->tiles, filter->measured_tiles,
+	                                        &cues, filter->bins);
+
+	judge_presence(s, surprise, strong ? 2 : 1);
+	live_kernels()->suppress(s->tiles, filter->tiles, &rule, s->near,
+	                         s->quiet_blocks > 10 ? 0.02f : 0.f, filter->bins);
+}
+
+void live_suppressor_run(struct live_suppressor *s, const float *residual, float *out)
+{
+	struct live_filter *filter = s->filter;
+	float *frame = filter->samples;
+
+	vector_kernels()->multiply(frame, residual, s->window, 2 * filter->hop);
+	fft_forward(filter->fft, frame, filter->bins);
+	suppress(s);
+	if (filter->config->suppression != SUPPRESS_OFF)
+		fft_inverse(filter->fft, filter->bins, frame);
+	overlap_add(s, frame, out);
+	s->overlap_is_plain = false;
+}
+
+void live_suppressor_bypass(struct live_suppressor *s, const float *mic, float *out)
+{
+	struct live_filter *filter = s->filter;
+
+	vector_kernels()->multiply(filter->samples, mic, s->window, 2 * filter->hop);
+	overlap_add(s, filter->samples, out);
+	if (s->overlap_is_plain)
+		memcpy(out, mic, filter->hop * sizeof *out);
+	s->overlap_is_plain = true;
+}

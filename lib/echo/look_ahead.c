@@ -1,0 +1,348 @@
+/*
+ * The canceller for recordings. It takes a window of about half a minute at a time: aligns the
+ * reference, filters and suppresses in subbands, synthesises only what is removed, and subtracts
+ * that from the untouched microphone. Without an echo the output is the input, bit for bit.
+ *
+ * Frame f of the filter bank covers hops f - OVERHANG to f, so hop h is final after frame
+ * h + OVERHANG.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "align/time_map.h"
+#include "align/warp.h"
+#include "core/numeric.h"
+#include "core/parallel.h"
+#include "echo/band_filter.h"
+#include "echo/bands.h"
+#include "echo/distortion.h"
+#include "echo/suppressor.h"
+
+#define OVERHANG (BANK_SPAN_HOPS - 1)
+
+/* In frames: what a window finishes, and how much further it looks. */
+#define STRIDE_FRAMES 1600
+#define AHEAD_FRAMES 192
+
+/* Frames in one thread's job of analysis or synthesis. */
+#define JOB_FRAMES 64
+
+#define MOVEMENT_TOP_HZ 8000
+
+struct worker {
+	struct filter_bank bank;
+	struct band_work work;
+	float *samples, *spare;
+};
+
+struct canceller {
+	struct arena arena;
+	const struct echo_config *config;
+	const struct echo_streams *streams;
+	struct tape mic, ref;
+	long mic_frames; /* real ones read so far */
+	bool mic_ended, ref_ended;
+	struct time_map *map;
+	struct curve curve;
+	float fitted_peak; /* of the reference, when the curve was last tried */
+
+	struct echo_window window;
+	long stride; /* the frames that this window finishes */
+	int present_mic;
+	struct worker *workers;
+	struct band_canceller *bands; /* by microphone, then tile */
+	struct suppressor *suppressor;
+	float **removed; /* by microphone, from the window's first sample */
+	float **mic_block, **out_block;
+};
+
+static long taps_for(const struct canceller *c, long tile)
+{
+	return TAPS_AHEAD + tail_frames(c->config, tile);
+}
+
+static long first_sample(const struct canceller *c, long frame)
+{
+	return (c->window.number + frame - OVERHANG) * c->window.hop;
+}
+
+static void read_until(struct canceller *c, long end)
+{
+	while (c->mic.end < end && !(c->mic_ended && c->ref_ended)) {
+		long frames = min_long(end - c->mic.end, 16384), ref_frames;
+		long got = c->streams->read(c->streams->state, tape_extend(&c->mic, frames),
+		                            tape_extend(&c->ref, frames), frames, &ref_frames);
+
+		c->mic_frames += got;
+		c->mic_ended |= got < frames;
+		c->ref_ended |= ref_frames < frames;
+		if (c->mic_ended)
+			end = min_long(end, c->mic_frames + time_map_ahead_frames(c->map));
+	}
+}
+
+/* Reads and sizes the window that starts at window.number. Returns false past the end. */
+static bool open_window(struct canceller *c)
+{
+	struct echo_window *window = &c->window;
+	long most = STRIDE_FRAMES + AHEAD_FRAMES;
+
+	c->mic.keep_from = first_sample(c, -window->ref_lead);
+	c->ref.keep_from = c->mic.keep_from - c->map->max_delay_frames - c->config->rate_hz;
+	read_until(c, (window->number + most) * window->hop + time_map_ahead_frames(c->map));
+
+	long left = divide_up(c->mic_frames, window->hop) + OVERHANG - window->number;
+
+	window->frames = min_long(left, most);
+	c->stride = left <= most ? left : STRIDE_FRAMES;
+	/* Only the middle four hops of a frame carry any weight. */
+	window->end_whole =
+	        clamp_long(c->mic_frames / window->hop + 2 - window->number, 0, window->frames);
+	window->first_whole = clamp_long(OVERHANG - 2 - window->number, 0, window->end_whole);
+	return left > 0 && c->mic_frames > 0;
+}
+
+/* No later window is longer than the first that holds an echo. */
+static void create_workspace(struct canceller *c)
+{
+	const struct echo_config *config = c->config;
+	struct echo_window *window = &c->window;
+	struct arena *arena = &c->arena;
+	long hop = window->hop, tiles = hop / TILE_BANDS + 1, frames = window->frames;
+	long moving_tiles = tiles_under(config, MOVEMENT_TOP_HZ);
+
+	window->ref = arena_alloc(arena, config->speakers, sizeof *window->ref);
+	for (int s = 0; s < config->speakers; s++)
+		window->ref[s] =
+		        tiles_create(arena, tiles, window->ref_lead + frames + TAPS_AHEAD + 1);
+	window->mic = tiles_create(arena, tiles, frames);
+	window->residual = tiles_create(arena, tiles, frames);
+	window->doubt = arena_alloc(arena, tiles * window->residual.frames, sizeof *window->doubt);
+	c->suppressor = suppressor_create(arena, window);
+	c->removed = arena_rows(arena, config->mics, (frames + OVERHANG) * hop);
+	c->bands = arena_alloc(arena, config->mics * tiles, sizeof *c->bands);
+	for (long i = 0; i < config->mics * tiles; i++)
+		c->bands[i] = band_canceller_create(arena, config->speakers, taps_for(c, i % tiles),
+		                                    i % tiles < moving_tiles);
+	c->workers = arena_alloc(arena, config->threads, sizeof *c->workers);
+	for (int i = 0; i < config->threads; i++)
+		c->workers[i] = (struct worker){
+		        .bank = filter_bank_create(hop),
+		        .work = band_work_create(arena, config->speakers, taps_for(c, 0), frames),
+		        .samples = arena_floats(arena, (JOB_FRAMES + OVERHANG) * hop),
+		        .spare = arena_floats(arena, 2 * (JOB_FRAMES + OVERHANG) * hop)};
+}
+
+static struct delay_trend trend_between(const struct canceller *c, long first, long end)
+{
+	double delay = time_map_delay(c->map, first);
+
+	return (struct delay_trend){(double)first, delay,
+	                            (time_map_delay(c->map, end) - delay) / (double)(end - first)};
+}
+
+/* Distortion shows at the loudest moment, and is tried again if a louder one comes. */
+static void fit_distortion(struct canceller *c)
+{
+	long span = DISTORTION_HOPS * c->window.hop, quarter = span / 4, loudest = 0;
+	long end = min_long(first_sample(c, c->window.frames), c->mic_frames);
+	float peak = 0;
+
+	for (long at = max_long(first_sample(c, 0), 0); at + span <= end; at += quarter) {
+		long middle = at + span / 2;
+		float here = tape_peak(&c->ref,
+		                       middle - lround(time_map_delay(c->map, middle)) - quarter,
+		                       2 * quarter);
+
+		if (here > peak) {
+			peak = here;
+			loudest = at;
+		}
+	}
+	c->fitted_peak *= 0.9f;
+	if (peak > 1.2f * c->fitted_peak) {
+		c->fitted_peak = peak;
+		distortion_fit(&c->curve, c->config, &c->mic, &c->ref, loudest,
+		               trend_between(c, loudest, loudest + span));
+	}
+}
+
+/* Warps between jumps, so that each piece needs only a short stretch of the reference. */
+static void align_ref(const struct canceller *c, int speaker, long first, long count,
+                      struct worker *worker)
+{
+	for (long done = 0, run; done < count; done += run) {
+		struct delay_trend piece = time_map_piece(c->map, first + done, &run);
+		double start = (double)(first + done) - piece.delay;
+		long from = (long)floor(start) - WARP_REACH;
+
+		run = min_long(run, count - done);
+
+		long needed = run + run / 100 + 2 * WARP_REACH + 2;
+
+		warp(worker->samples + done, run,
+		     distorted_view(&c->curve, &c->ref, speaker, from, needed, worker->spare),
+		     needed, start - (double)from, 1 - piece.drift);
+	}
+}
+
+static long ref_frames(const struct echo_window *window)
+{
+	return window->ref_lead + window->frames + TAPS_AHEAD + 1;
+}
+
+static void analyse_ref(void *context, long job, int thread)
+{
+	struct canceller *c = context;
+	struct echo_window *window = &c->window;
+	struct worker *worker = &c->workers[thread];
+	long first = job * JOB_FRAMES, count = min_long(JOB_FRAMES, ref_frames(window) - first);
+
+	for (int s = 0; s < c->config->speakers; s++) {
+		align_ref(c, s, first_sample(c, first - window->ref_lead),
+		          (count + OVERHANG) * window->hop, worker);
+		tiles_analyse(&window->ref[s], &worker->bank, worker->samples, first, count);
+	}
+}
+
+static void analyse_mic(void *context, long job, int thread)
+{
+	struct canceller *c = context;
+	struct worker *worker = &c->workers[thread];
+	long first = job * JOB_FRAMES, count = min_long(JOB_FRAMES, c->window.frames - first);
+
+	tiles_analyse(&c->window.mic, &worker->bank,
+	              tape_view(&c->mic, c->present_mic, first_sample(c, first),
+	                        (count + OVERHANG) * c->window.hop, worker->samples),
+	              first, count);
+}
+
+static void filter_tile(void *context, long tile, int thread)
+{
+	struct canceller *c = context;
+	const struct cell *ref[ECHO_MAX_SPEAKERS];
+	struct band_signals signals = window_tile(&c->window, tile, ref);
+
+	band_canceller_run(&c->bands[c->present_mic * c->window.mic.count + tile], &signals,
+	                   c->stride, &c->workers[thread].work, tile_of(&c->window.residual, tile),
+	                   window_doubt(&c->window, tile));
+}
+
+static void synthesise(struct canceller *c, long job, int thread)
+{
+	long first = job * JOB_FRAMES;
+
+	tiles_synthesise(&c->window.residual, &c->workers[thread].bank,
+	                 c->removed[c->present_mic] + first * c->window.hop, first,
+	                 min_long(JOB_FRAMES, c->stride - first));
+}
+
+/* Neighbouring jobs add to the same samples, so even and odd ones take turns. */
+static void synthesise_even(void *context, long index, int thread)
+{
+	synthesise(context, 2 * index, thread);
+}
+
+static void synthesise_odd(void *context, long index, int thread)
+{
+	synthesise(context, 2 * index + 1, thread);
+}
+
+static void cancel_window(struct canceller *c)
+{
+	int threads = c->config->threads;
+	long jobs = divide_up(c->stride, JOB_FRAMES);
+
+	if (!c->workers)
+		create_workspace(c);
+	fit_distortion(c);
+	parallel_for(threads, divide_up(ref_frames(&c->window), JOB_FRAMES), analyse_ref, c);
+	suppressor_hear_reference(c->suppressor);
+	for (c->present_mic = c->config->mics - 1; c->present_mic >= 0; c->present_mic--) {
+		parallel_for(threads, divide_up(c->window.frames, JOB_FRAMES), analyse_mic, c);
+		parallel_for(threads, c->window.mic.count, filter_tile, c);
+		suppressor_run(c->suppressor, c->present_mic);
+		parallel_for(threads, (jobs + 1) / 2, synthesise_even, c);
+		parallel_for(threads, jobs / 2, synthesise_odd, c);
+	}
+}
+
+static void write_hop(struct canceller *c, long frame)
+{
+	long hop = c->window.hop, first = first_sample(c, frame);
+	struct echo_block block = {.mic = c->mic_block,
+	                           .out = c->removed ? c->out_block : c->mic_block,
+	                           .frames = min_long(hop, c->mic_frames - first),
+	                           .aligned = c->removed != NULL};
+
+	if (first < 0)
+		return;
+	for (int m = 0; m < c->config->mics; m++) {
+		c->mic_block[m] = tape_at(&c->mic, m, first);
+		if (c->removed) {
+			c->out_block[m] = c->removed[m] + frame * hop;
+			vector_kernels()->subtract(c->out_block[m], c->mic_block[m],
+			                           c->out_block[m], block.frames);
+		}
+	}
+	if (c->removed) {
+		long run;
+		struct delay_trend piece = time_map_piece(c->map, first, &run);
+
+		block.delay_s = piece.delay / c->config->rate_hz;
+		block.drift = piece.drift;
+		block.far_alone =
+		        suppressor_far_alone(c->suppressor, max_long(frame - OVERHANG / 2, 0));
+	}
+	c->streams->write(c->streams->state, &block);
+}
+
+static void write_window(struct canceller *c)
+{
+	long hop = c->window.hop;
+
+	for (long frame = 0; frame < c->stride; frame++)
+		write_hop(c, frame);
+	for (int m = 0; c->removed && c->stride < c->window.frames && m < c->config->mics; m++) {
+		memcpy(c->removed[m], c->removed[m] + c->stride * hop,
+		       OVERHANG * hop * sizeof(float));
+		memset(c->removed[m] + OVERHANG * hop, 0, c->stride * hop * sizeof(float));
+	}
+}
+
+struct echo_findings echo_cancel_ahead(const struct echo_config *config,
+                                       const struct echo_streams *streams)
+{
+	long hop = echo_hop_frames(config->rate_hz);
+	struct canceller c = {.config = config,
+	                      .streams = streams,
+	                      .map = time_map_create(config->rate_hz,
+	                                             lround(config->max_delay_s * config->rate_hz)),
+	                      .curve = STRAIGHT_CURVE,
+	                      .window = {.config = config, .hop = hop}};
+	long held = (STRIDE_FRAMES + 2 * AHEAD_FRAMES) * hop + 2 * time_map_ahead_frames(c.map);
+
+	c.window.ref_lead = taps_for(&c, 0);
+	c.mic = tape_create(config->mics, held + held / 4);
+	c.ref = tape_create(config->speakers, held + held / 4);
+	c.mic_block = arena_alloc(&c.arena, config->mics, sizeof(float *));
+	c.out_block = arena_alloc(&c.arena, config->mics, sizeof(float *));
+	for (; open_window(&c); c.window.number += c.stride) {
+		if (time_map_update(c.map, &c.mic, &c.ref, max_long(first_sample(&c, 0), 0),
+		                    first_sample(&c, c.window.frames)))
+			cancel_window(&c);
+		write_window(&c);
+	}
+
+	struct echo_findings findings = {.delay_jumps = c.map->jumps,
+	                                 .reversed = c.map->tracker.reversed && !c.removed,
+	                                 .distortion = c.curve.count > 0};
+
+	for (int i = 0; c.workers && i < config->threads; i++)
+		filter_bank_free(&c.workers[i].bank);
+	time_map_destroy(c.map);
+	tape_free(&c.mic);
+	tape_free(&c.ref);
+	arena_free(&c.arena);
+	return findings;
+}

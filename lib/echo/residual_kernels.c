@@ -1,0 +1,200 @@
+#include "echo/residual_kernels.h"
+
+#include "core/numeric.h"
+#include "echo/residual_simd.h"
+
+/* The background is the quietest sound within this many blocks: 2.5 s each way. */
+#define BACKGROUND_REACH 20
+
+SIMD_INLINE vfloat ref_power(const struct residual_tile *tile, long t, int lane)
+{
+	vfloat power = {0};
+
+	for (int s = 0; s < tile->speakers; s++)
+		power += c_power(c_load(&tile->signals.ref[s][t], lane));
+	return power;
+}
+
+static void gather(const struct residual_tile *tile)
+{
+	const float early_keep = 0.6f, late_keep = 0.88f, echo_keep = 0.5f, doubt_keep = 0.5f;
+
+	FOR_EACH_LANE(lane)
+	{
+		vfloat echo = {0}, doubt = {0}, early = {0}, late = {0};
+
+		for (long t = 0; t < tile->signals.frames; t++) {
+			struct residual_frame *frame = &tile->frames[t];
+			vcomplex residual = c_load(&tile->residual[t], lane);
+			vfloat removed =
+			        c_power(c_subtract(c_load(&tile->signals.mic[t], lane), residual));
+			vfloat disagreement = l_load(&tile->doubt[t], lane);
+
+			echo = echo_keep * echo + removed + 0.5f * v_pool(removed);
+			doubt = doubt_keep * doubt + disagreement + 1.f * v_pool(disagreement);
+			late = late_keep * late + early;
+			early = early_keep * early + ref_power(tile, t, lane) +
+			        0.2f * v_pool(ref_power(tile, t + 1, lane));
+			l_store(&frame->power, lane, c_power(residual));
+			l_store(&frame->cue[CUE_ECHO], lane, echo);
+			l_store(&frame->cue[CUE_DOUBT], lane, doubt);
+			l_store(&frame->cue[CUE_EARLY], lane, early);
+			l_store(&frame->cue[CUE_LATE], lane, late);
+			l_store(&frame->cue[CUE_BROADBAND], lane, v_splat(tile->broadband[t]));
+		}
+	}
+}
+
+/* Minimum statistics (Martin 2001); averaging the blocks near the minimum removes its bias. */
+static void measure_background(const struct residual_tile *tile, struct level *work)
+{
+	long blocks = divide_up(tile->signals.frames, BACKGROUND_BLOCK);
+	long last_start = max_long(tile->signals.end_whole - BACKGROUND_BLOCK, 0);
+
+	FOR_EACH_LANE(lane)
+	{
+		for (long b = 0; b < blocks; b++) {
+			long start =
+			        min_long(max_long(b * BACKGROUND_BLOCK, tile->signals.first_whole),
+			                 last_start);
+			vfloat sum = {0};
+
+			for (long t = start;
+			     t < min_long(start + BACKGROUND_BLOCK, tile->signals.frames); t++)
+				sum += l_load(&tile->frames[t].power, lane);
+			l_store(&work[b], lane, (sum + v_pool(sum)) / (2 * BACKGROUND_BLOCK));
+		}
+		for (long b = 0; b < blocks; b++) {
+			long first = clamp_long(b - BACKGROUND_REACH, 0,
+			                        max_long(blocks - 2 * BACKGROUND_REACH, 0));
+			long end = min_long(first + 2 * BACKGROUND_REACH, blocks);
+			vfloat least = l_load(&work[b], lane), sum = {0}, count = {0}, zero = {0};
+
+			for (long i = first; i < end; i++)
+				least = v_min(least, l_load(&work[i], lane));
+			for (long i = first; i < end; i++) {
+				vint quiet = l_load(&work[i], lane) <= 2.5f * least;
+
+				sum += v_select(quiet, l_load(&work[i], lane), zero);
+				count += v_select(quiet, v_splat(1), zero);
+			}
+			l_store(&tile->background[b], lane, sum / count + TINY_POWER);
+		}
+	}
+}
+
+SIMD_INLINE vfloat background_at(const struct residual_tile *tile, long t, int lane)
+{
+	return l_load(&tile->background[(unsigned long)t / BACKGROUND_BLOCK], lane);
+}
+
+static void guess(struct residual_model *model, const struct residual_tile *tile, const int *listed,
+                  long count)
+{
+	FOR_EACH_LANE(lane)
+	{
+		vfloat power = {0}, cues[CUES] = {0};
+
+		for (long i = 0; i < count; i++) {
+			power += l_load(&tile->frames[listed[i]].power, lane);
+#pragma GCC unroll 8
+			for (int c = 0; c < CUES; c++)
+				cues[c] += l_load(&tile->frames[listed[i]].cue[c], lane);
+		}
+		for (int c = 0; c < CUES; c++)
+			l_store(&model->share[c], lane,
+			        0.3f / CUES * power / (cues[c] + 1e-6f * power + TINY_POWER));
+	}
+}
+
+/*
+ * The multiplicative update for the Itakura-Saito divergence (Fevotte, Bertin and Durrieu 2009).
+ * Cells far over the model count less, since they are probably the near end.
+ */
+static void improve(struct residual_model *model, const struct residual_tile *tile,
+                    const int *listed, long count)
+{
+	const float outlier = 10.f;
+
+	FOR_EACH_LANE(lane)
+	{
+		vfloat up[CUES] = {0}, down[CUES] = {0};
+
+		for (long i = 0; i < count; i++) {
+			const struct residual_frame *frame = &tile->frames[listed[i]];
+			vfloat inverse = 1 / (predicted(model, frame, lane) +
+			                      background_at(tile, listed[i], lane));
+			vfloat ratio =
+			        v_min(l_load(&frame->power, lane) * inverse, v_splat(outlier));
+
+#pragma GCC unroll 8
+			for (int c = 0; c < CUES; c++) {
+				up[c] += l_load(&frame->cue[c], lane) * (inverse * ratio);
+				down[c] += l_load(&frame->cue[c], lane) * inverse;
+			}
+		}
+		for (int c = 0; c < CUES; c++) {
+			vfloat share = l_load(&model->share[c], lane);
+			vfloat seen = share * up[c], expected = share * down[c];
+
+			/* A few cells' worth of inertia holds a cue that these frames do not
+			 * excite. */
+			seen += 1.f * v_pool(seen) + 0.5f;
+			expected += 1.f * v_pool(expected) + 0.5f;
+			l_store(&model->share[c], lane, share * seen / expected);
+		}
+	}
+}
+
+static void surprise(const struct residual_model *model, const struct residual_tile *tile,
+                     float *total)
+{
+	const float echo_margin = 3.f, background_margin = 5.f;
+
+	for (long t = 0; t < tile->signals.frames; t++) {
+		vfloat sum = {0};
+
+		FOR_EACH_LANE(lane)
+		{
+			vfloat usual = echo_margin * predicted(model, &tile->frames[t], lane) +
+			               background_margin * background_at(tile, t, lane);
+
+			sum += v_log(
+			        v_clamp(l_load(&tile->frames[t].power, lane) / usual, 1, 1e3f));
+		}
+		total[t] = v_sum(sum);
+	}
+}
+
+SIMD_INLINE void suppress_cell(const struct residual_model *model, const struct residual_tile *tile,
+                               const struct gain_rule *rule, long t, int lane, vcomplex *kept)
+{
+	const struct residual_frame *frame = &tile->frames[t];
+	const struct residual_frame *before = frame - (t > 0),
+	                            *after = frame + (t + 1 < tile->signals.frames);
+	vfloat echo = predicted(model, frame, lane), background = background_at(tile, t, lane);
+	vfloat power = (1 - 2 * 0.15f) * l_load(&frame->power, lane) +
+	               0.15f * (l_load(&before->power, lane) + l_load(&after->power, lane));
+
+	*kept = suppressed(*kept, (struct mixture){power, echo, background}, rule, tile->near[t],
+	                   c_noise(rule->noise_seed + t, lane));
+}
+
+static void suppress(const struct residual_model *model, const struct residual_tile *tile,
+                     const struct gain_rule *rule)
+{
+	for (long t = 0; t < tile->signals.frames; t++) {
+		FOR_EACH_LANE(lane)
+		{
+			vcomplex kept = c_load(&tile->residual[t], lane);
+
+			if (rule)
+				suppress_cell(model, tile, rule, t, lane, &kept);
+			c_store(&tile->residual[t], lane,
+			        c_subtract(c_load(&tile->signals.mic[t], lane), kept));
+		}
+	}
+}
+
+const struct residual_kernels KERNEL_TABLE(residual_kernels) = {
+        gather, measure_background, guess, improve, surprise, suppress};

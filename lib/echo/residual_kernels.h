@@ -1,0 +1,67 @@
+#ifndef ECHO_RESIDUAL_KERNELS_H
+#define ECHO_RESIDUAL_KERNELS_H
+
+#include "echo/band_kernels.h"
+
+/* What the power of the echo left in a band is predicted from. */
+enum cue {
+	CUE_ECHO,      /* the echo that the linear filter removed */
+	CUE_DOUBT,     /* the disagreement of its two directions */
+	CUE_EARLY,     /* the reference, with a quick decay */
+	CUE_LATE,      /* and with a slow one */
+	CUE_BROADBAND, /* the reference in all bands, which distortion spreads */
+	CUES,
+};
+
+/* The background is measured in blocks of this many frames. */
+#define BACKGROUND_BLOCK 8
+
+struct residual_frame {
+	struct level power;
+	struct level cue[CUES];
+};
+
+struct residual_model {
+	struct level share[CUES];
+};
+
+struct residual_tile {
+	struct band_signals signals;
+	int speakers;
+	struct cell *residual;
+	const struct level *doubt;
+	const float *broadband;   /* by frame */
+	const float *near;        /* by frame: 1 where the near end talks, 0 where it is silent */
+	struct level *background; /* by block */
+	struct residual_frame *frames;
+};
+
+struct gain_rule {
+	float overestimate;  /* of the echo, under near-end speech */
+	float floor;         /* of the gain there */
+	unsigned noise_seed; /* of frame 0; each later frame adds 1 */
+};
+
+struct residual_kernels {
+	/* Fills in tile->frames. */
+	void (*gather)(const struct residual_tile *tile);
+	/* Fills in tile->background. `work` has room for twice the blocks. */
+	void (*measure_background)(const struct residual_tile *tile, struct level *work);
+	/* A model in which each cue explains an equal part of the listed frames' power. */
+	void (*guess)(struct residual_model *model, const struct residual_tile *tile,
+	              const int *listed, long count);
+	/* One step towards the likeliest model for those frames. */
+	void (*improve)(struct residual_model *model, const struct residual_tile *tile,
+	                const int *listed, long count);
+	/* By frame, the sum over bands of the log of the power's excess over the model. */
+	void (*surprise)(const struct residual_model *model, const struct residual_tile *tile,
+	                 float *surprise);
+	/* Turns the residual into what must be taken from the microphone. A NULL rule takes no
+	 * more. */
+	void (*suppress)(const struct residual_model *model, const struct residual_tile *tile,
+	                 const struct gain_rule *rule);
+};
+
+DECLARE_KERNELS(residual_kernels);
+
+#endif

@@ -1,0 +1,260 @@
+/*
+ * In each band the residual's power is fitted to a few cues, on frames where the near end is
+ * silent. Which frames those are follows from the fit: the near end is what it cannot explain.
+ * So the two alternate, starting from the frames where the linear filter removed most.
+ */
+#include "echo/suppressor.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/numeric.h"
+#include "core/parallel.h"
+#include "echo/bands.h"
+#include "echo/presence.h"
+#include "echo/residual_kernels.h"
+
+#define VOICE_TOP_HZ 4000
+#define ROUNDS (int)3
+#define STEPS_PER_ROUND (int)3
+#define MOST_FITTED_FRAMES (int)400
+
+/* With fewer frames of the far end alone, a second's worth, the last window's model stands. */
+#define FEWEST_FITTED_FRAMES 60
+
+/* The reference is active within 30 dB of its loud frames. */
+#define ACTIVE_SHARE 1e-3f
+
+struct suppressor {
+	const struct echo_window *window;
+	long voice_tiles;
+	struct residual_model *models;  /* by microphone, then tile */
+	bool *trained;                  /* by microphone */
+	struct residual_frame **frames; /* the voice tiles' are kept; then one for each thread */
+	struct level **background;      /* likewise */
+	struct level **work;            /* by thread */
+	float **tile_scores;            /* by voice tile and frame */
+	float *broadband, *score, *near, *sorted;
+	float active_power;
+
+	/* The present step. */
+	int mic;
+	int *listed;
+	long listed_count;
+	bool restart;
+};
+
+struct suppressor *suppressor_create(struct arena *arena, const struct echo_window *window)
+{
+	const struct echo_config *config = window->config;
+	struct suppressor *s = arena_alloc(arena, 1, sizeof *s);
+	long frames = window->mic.frames, blocks = divide_up(frames, BACKGROUND_BLOCK);
+
+	s->window = window;
+	s->voice_tiles = tiles_under(config, VOICE_TOP_HZ);
+	s->models = arena_alloc(arena, config->mics * window->mic.count, sizeof *s->models);
+	s->trained = arena_alloc(arena, config->mics, sizeof *s->trained);
+	s->frames = arena_alloc(arena, s->voice_tiles + config->threads, sizeof(void *));
+	s->background = arena_alloc(arena, s->voice_tiles + config->threads, sizeof(void *));
+	s->work = arena_alloc(arena, config->threads, sizeof(void *));
+	for (long i = 0; i < s->voice_tiles + config->threads; i++) {
+		s->frames[i] = arena_alloc(arena, frames, sizeof(struct residual_frame));
+		s->background[i] = arena_alloc(arena, blocks, sizeof(struct level));
+	}
+	for (int i = 0; i < config->threads; i++)
+		s->work[i] = arena_alloc(arena, blocks, sizeof(struct level));
+	s->tile_scores = arena_rows(arena, s->voice_tiles, frames);
+	s->broadband = arena_floats(arena, frames);
+	s->score = arena_floats(arena, frames);
+	s->near = arena_floats(arena, frames);
+	s->sorted = arena_floats(arena, frames);
+	s->listed = arena_alloc(arena, frames, sizeof *s->listed);
+	return s;
+}
+
+static float cell_energy(const struct cell *cell)
+{
+	return (float)vector_energy((const float *)cell, 2 * TILE_BANDS);
+}
+
+void suppressor_hear_reference(struct suppressor *s)
+{
+	const struct echo_window *window = s->window;
+	const struct cell *ref[ECHO_MAX_SPEAKERS];
+	float *power = s->broadband;
+
+	memset(power, 0, window->frames * sizeof *power);
+	for (long tile = 0; tile < s->voice_tiles; tile++) {
+		window_tile(window, tile, ref);
+		for (int speaker = 0; speaker < window->config->speakers; speaker++)
+			for (long t = 0; t < window->frames; t++)
+				power[t] += cell_energy(&ref[speaker][t]);
+	}
+	for (long t = 1; t < window->frames; t++)
+		power[t] += 0.6f * power[t - 1];
+	s->active_power = fmaxf(0.8f * s->active_power,
+	                        ACTIVE_SHARE * vector_kernels()->peak(power, window->frames) / 10);
+}
+
+static bool is_active(const struct suppressor *s, long frame)
+{
+	return s->broadband[frame] > s->active_power && frame >= s->window->first_whole &&
+	       frame < s->window->end_whole;
+}
+
+static struct residual_tile open_tile(const struct suppressor *s, long tile, int worker,
+                                      const struct cell **ref)
+{
+	const struct echo_window *window = s->window;
+	long slot = tile < s->voice_tiles ? tile : s->voice_tiles + worker;
+
+	return (struct residual_tile){.signals = window_tile(window, tile, ref),
+	                              .speakers = window->config->speakers,
+	                              .residual = tile_of(&window->residual, tile),
+	                              .doubt = window_doubt(window, tile),
+	                              .broadband = s->broadband,
+	                              .near = s->near,
+	                              .background = s->background[slot],
+	                              .frames = s->frames[slot]};
+}
+
+static struct residual_model *model_of(const struct suppressor *s, long tile)
+{
+	return &s->models[s->mic * s->window->mic.count + tile];
+}
+
+static void gather(const struct suppressor *s, const struct residual_tile *tile, int worker)
+{
+	residual_kernels()->gather(tile);
+	residual_kernels()->measure_background(tile, s->work[worker]);
+}
+
+static void fit(const struct suppressor *s, long index, const struct residual_tile *tile, int steps)
+{
+	if (s->restart)
+		residual_kernels()->guess(model_of(s, index), tile, s->listed, s->listed_count);
+	for (int step = 0; step < steps && s->listed_count; step++)
+		residual_kernels()->improve(model_of(s, index), tile, s->listed, s->listed_count);
+}
+
+/* Scores each frame by the share of the microphone that the linear filter left. */
+static void open_voice_tile(void *context, long index, int worker)
+{
+	struct suppressor *s = context;
+	const struct cell *ref[ECHO_MAX_SPEAKERS];
+	struct residual_tile tile = open_tile(s, index, worker, ref);
+
+	gather(s, &tile, worker);
+	for (long t = 0; t < tile.signals.frames; t++)
+		s->tile_scores[index][t] = logf((cell_energy(&tile.residual[t]) + 1e-24f) /
+		                                (cell_energy(&tile.signals.mic[t]) + 1e-24f));
+}
+
+static void fit_voice_tile(void *context, long index, int worker)
+{
+	struct suppressor *s = context;
+	const struct cell *ref[ECHO_MAX_SPEAKERS];
+	struct residual_tile tile = open_tile(s, index, worker, ref);
+
+	fit(s, index, &tile, STEPS_PER_ROUND);
+	residual_kernels()->surprise(model_of(s, index), &tile, s->tile_scores[index]);
+}
+
+static void finish_tile(void *context, long index, int worker)
+{
+	struct suppressor *s = context;
+	const struct cell *ref[ECHO_MAX_SPEAKERS];
+	struct residual_tile tile = open_tile(s, index, worker, ref);
+	enum suppression suppression = s->window->config->suppression;
+	struct gain_rule rule = {
+	        .overestimate = suppression == SUPPRESS_STRONG ? 4 : 1.f,
+	        .floor = suppression == SUPPRESS_STRONG ? 0.02f : 0.1f,
+	        .noise_seed = (unsigned)(s->window->number + 1000003 * (index + 1009L * s->mic))};
+
+	if (suppression != SUPPRESS_OFF) {
+		if (index >= s->voice_tiles)
+			gather(s, &tile, worker);
+		fit(s, index, &tile, (int)5);
+	}
+	residual_kernels()->suppress(model_of(s, index), &tile,
+	                             suppression == SUPPRESS_OFF ? NULL : &rule);
+}
+
+static void score_frames(struct suppressor *s, void (*job)(void *, long, int))
+{
+	long frames = s->window->frames;
+
+	parallel_for(s->window->config->threads, s->voice_tiles, job, s);
+	memset(s->score, 0, frames * sizeof *s->score);
+	for (long tile = 0; tile < s->voice_tiles; tile++)
+		vector_kernels()->add_scaled(s->score, s->tile_scores[tile],
+		                             1.0f / (float)(s->voice_tiles * TILE_BANDS), frames);
+	for (long t = 0; t < frames; t++)
+		s->score[t] = s->score[clamp_long(t, s->window->first_whole,
+		                                  max_long(s->window->end_whole - 1, 0))];
+}
+
+static int compare_floats(const void *a, const void *b)
+{
+	return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* Marks as near end all but the active frames that score lowest. */
+static void trust_lowest(struct suppressor *s, double share)
+{
+	long count = 0;
+
+	smooth_both_ways(s->score, s->window->frames, 0.8f);
+	for (long t = 0; t < s->window->frames; t += 4)
+		if (is_active(s, t))
+			s->sorted[count++] = s->score[t];
+	qsort(s->sorted, count, sizeof *s->sorted, compare_floats);
+	for (long t = 0; t < s->window->frames; t++)
+		s->near[t] = count == 0 || s->score[t] > s->sorted[(long)(share * (double)count)];
+}
+
+/* An even sample of the frames without near end. Pauses count, for the echo's decay. */
+static void list_frames(struct suppressor *s)
+{
+	long count = 0, active = 0;
+
+	for (long t = s->window->first_whole; t < s->window->end_whole; t++) {
+		if (s->near[t] == 0 && (is_active(s, t) || is_active(s, max_long(t - 16, 0)))) {
+			s->listed[count++] = (int)t;
+			active += is_active(s, t);
+		}
+	}
+	s->listed_count = min_long(count, MOST_FITTED_FRAMES);
+	for (long i = 0; i < s->listed_count; i++)
+		s->listed[i] = s->listed[i * count / s->listed_count];
+	if (s->trained[s->mic] && active < FEWEST_FITTED_FRAMES)
+		s->listed_count = 0;
+}
+
+void suppressor_run(struct suppressor *s, int mic)
+{
+	const struct echo_window *window = s->window;
+	float caution = window->config->suppression == SUPPRESS_STRONG ? 2 : 1;
+
+	s->mic = mic;
+	score_frames(s, open_voice_tile);
+	s->listed_count = 0;
+	if (!s->trained[mic]) {
+		trust_lowest(s, 0.4);
+		list_frames(s);
+	}
+	for (int round = 0; round < ROUNDS; round++) {
+		s->restart = round == 0 && s->listed_count > 0;
+		score_frames(s, fit_voice_tile);
+		find_near_end(s->near, s->score, window->frames, caution);
+		list_frames(s);
+	}
+	s->restart = s->listed_count > 0;
+	parallel_for(window->config->threads, window->mic.count, finish_tile, s);
+	s->trained[mic] |= s->listed_count >= FEWEST_FITTED_FRAMES;
+}
+
+bool suppressor_far_alone(const struct suppressor *s, long frame)
+{
+	return s->near[frame] == 0 && is_active(s, frame);
+}

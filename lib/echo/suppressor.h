@@ -1,0 +1,21 @@
+/* Removes the echo that the linear filter leaves, deciding from a whole window who is talking. */
+#ifndef ECHO_SUPPRESSOR_H
+#define ECHO_SUPPRESSOR_H
+
+#include "echo/window.h"
+
+struct suppressor;
+
+/* For a window whose arrays are already made. It lives as long as the arena. */
+struct suppressor *suppressor_create(struct arena *arena, const struct echo_window *window);
+
+/* Once for each window, when its reference is ready. */
+void suppressor_hear_reference(struct suppressor *suppressor);
+
+/* Turns one microphone's residual into what must be taken from that microphone. */
+void suppressor_run(struct suppressor *suppressor, int mic);
+
+/* Whether a frame of the latest run holds echo and no near end. */
+bool suppressor_far_alone(const struct suppressor *suppressor, long frame);
+
+#endif
