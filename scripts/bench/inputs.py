@@ -1,0 +1,119 @@
+"""Signals of our own making, written once each into the working folder."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from numpy.typing import NDArray
+from scipy import fft, signal
+
+Audio = NDArray[np.float64]
+
+# Longer inputs repeat. The period is well over aec's search for the delay.
+PERIOD_S = 30
+ECHO_DELAY_S = 0.04
+DRIFT = 50e-6
+
+
+def write(name: str, period: Audio, rate: int, seconds: float = 0, subtype: str = "PCM_16") -> Path:
+    """Repeats or cuts the samples to a length, if one is given."""
+    frames = round(seconds * rate) or len(period)
+    channels = period.shape[1] if period.ndim > 1 else 1
+    with soundfile.SoundFile(name, "w", rate, channels, subtype) as file:
+        for start in range(0, frames, len(period)):
+            file.write(period[: frames - start])
+    return Path(name)
+
+
+def syllable(random: np.random.Generator, rate: int) -> Audio:
+    frames = round(random.uniform(0.1, 0.3) * rate)
+    pitch_hz = np.linspace(random.uniform(90, 220), random.uniform(90, 220), frames)
+    pulses = np.diff(np.floor(np.cumsum(pitch_hz) / rate), prepend=0)
+    breath = 0.01 * random.standard_normal(frames)
+    sound = pulses + breath
+    for low_hz, high_hz in ((300, 800), (900, 2200), (2400, 3400)):
+        formant = signal.iirpeak(random.uniform(low_hz, high_hz), 8, fs=rate)
+        sound = 0.2 * sound + signal.lfilter(*formant, sound)
+    if random.random() < 0.2:
+        sound = np.diff(breath, prepend=0)
+    return sound / sound.std() * np.hanning(frames) * random.uniform(0.03, 0.1)
+
+
+def speech(rate: int, seed: int, pause_s: float) -> Audio:
+    """One period of phrases, parted by pauses of about this length."""
+    random = np.random.default_rng(seed)
+    parts: list[Audio] = []
+    while sum(map(len, parts)) < PERIOD_S * rate:
+        parts += [syllable(random, rate) for _ in range(random.integers(6, 16))]
+        parts.append(np.zeros(round(random.uniform(0.5, 1.5) * pause_s * rate)))
+    return np.concatenate(parts)[: PERIOD_S * rate]
+
+
+def room(rate: int, taps: int, seed: int, delay: int = 0) -> Audio:
+    """A direct sound, then noise that falls by 60 dB in 0.3 s. It has unit energy."""
+    since = np.arange(taps) - delay
+    response = np.random.default_rng(seed).standard_normal(taps) * 1e-3 ** (since / (0.3 * rate))
+    response[:delay] = 0
+    response[delay] = np.linalg.norm(response)
+    return response / np.linalg.norm(response)
+
+
+def through(period: Audio, response: Audio) -> Audio:
+    """Circular, so that the result repeats without a seam."""
+    return fft.irfft(fft.rfft(period) * fft.rfft(response, len(period)), len(period))
+
+
+@cache
+def call_period(rate: int, speakers: int, microphones: int) -> tuple[Audio, Audio]:
+    far = [speech(rate, 1 + speaker, 0.7) for speaker in range(speakers)]
+    near = np.roll(speech(rate, 0, 4), 3 * rate // 2)
+    heard = []
+    for microphone in range(microphones):
+        echo = sum(
+            through(x, room(rate, rate // 4, 10 * speaker + microphone, round(ECHO_DELAY_S * rate)))
+            for speaker, x in enumerate(far)
+        )
+        hiss = 3e-4 * np.random.default_rng(microphone).standard_normal(len(near))
+        heard.append(signal.resample(0.5 * (echo + near) + hiss, round(len(near) * (1 + DRIFT))))
+    return np.stack(far, 1), np.stack(heard, 1)
+
+
+@cache
+def call(rate: int, seconds: float, speakers: int = 1, microphones: int = 1) -> tuple[Path, Path]:
+    """The far end and the microphone of a call, with delay, clock drift and double talk."""
+    name = f"{rate}-{seconds}-{speakers}x{microphones}.wav"
+    far, heard = call_period(rate, speakers, microphones)
+    return write(f"far-{name}", far, rate, seconds), write(f"mic-{name}", heard, rate, seconds)
+
+
+@cache
+def system(rate: int, seconds: float, channels: int = 1) -> tuple[Path, Path]:
+    """Speech over coloured noise, and the noisy outputs of a short room that it drives."""
+    random = np.random.default_rng(0)
+    x = speech(rate, 1, 0.7)
+    x += signal.lfilter([0.01], [1, -0.8], random.standard_normal(len(x)))
+    d = np.stack([0.5 * through(x, room(rate, 200, seed)) for seed in range(channels)], 1)
+    d += 1e-4 * random.standard_normal(d.shape)
+    name = f"{rate}-{seconds}-{channels}.wav"
+    return write(f"x-{name}", x, rate, seconds), write(f"d-{name}", d, rate, seconds)
+
+
+@cache
+def responses(rate: int, taps: int, channels: int = 1, delay: int = 0) -> Path:
+    samples = np.stack([0.5 * room(rate, taps, delay + seed, delay) for seed in range(channels)], 1)
+    return write(f"room-{rate}-{taps}-{channels}-{delay}.wav", samples, rate, subtype="FLOAT")
+
+
+@cache
+def raw_copy(path: Path, sample_type: str) -> Path:
+    copy = path.with_suffix(f".{sample_type}")
+    soundfile.read(path, dtype=sample_type)[0].tofile(copy)
+    return copy
+
+
+@cache
+def scaled(path: Path, gain: float) -> Path:
+    """As floats, which can be quieter than any integer."""
+    samples, rate = soundfile.read(path)
+    return write(f"{gain}-{path}", gain * samples, rate, subtype="FLOAT")
