@@ -8,7 +8,6 @@
 
 #include "core/numeric.h"
 
-#define LOW_SAMPLES_PER_S 4000.0
 #define DRIFT_SPREAD 500e-6
 #define JUMP_VARIANCE 1e6
 
@@ -47,7 +46,7 @@ static struct belief first_belief(const struct sighting *first, struct clock_mod
 static struct belief predict(struct belief b, const struct sighting *at, struct clock_model model)
 {
 	double span = at->time - b.trend.time;
-	double wandered = square(model.wander) * span / LOW_SAMPLES_PER_S;
+	double wandered = square(model.wander) * span / LOW_RATE_HZ;
 
 	b.trend = (struct delay_trend){at->time, delay_at(b.trend, at->time), b.trend.drift};
 	b.delay_variance += span * (2 * b.covariance + span * (b.drift_variance + wandered / 3));

@@ -21,6 +21,13 @@
 /* A second, in low samples. */
 #define LONGEST_LATENESS 4000
 
+/* The wide search covers delays up to a second, for the first 5 s that the reference sounds. */
+#define WIDE_RATE_HZ 16000
+#define WIDE_FRAMES 1250
+#define WIDE_KEEP 0.5f
+#define WIDE_SIGMAS 6.0
+#define GRACE_FRAMES 8
+
 /* Once firmly locked there is no hurry, and frames are cheaper several at a time. */
 #define FIRM_BATCH 8
 
@@ -28,12 +35,18 @@ struct live_lock *live_lock_create(int rate_hz, long max_delay_frames)
 {
 	struct live_lock *lock = memory_alloc(1, sizeof *lock);
 
-	lock->mic = low_band_create(rate_hz);
-	lock->ref = low_band_create(rate_hz);
+	lock->mic = low_band_create(rate_hz, LOW_RATE_HZ);
+	lock->ref = low_band_create(rate_hz, LOW_RATE_HZ);
 	lock->max_delay = max_delay_frames / lock->mic.factor;
 	lock->search = delay_search_create(&lock->mic.tape, &lock->ref.tape, 0, lock->max_delay);
 	lock->reverse_search =
 	        delay_search_create(&lock->ref.tape, &lock->mic.tape, 0, LONGEST_LATENESS);
+	lock->wide_mic = low_band_create(rate_hz, WIDE_RATE_HZ);
+	lock->wide_ref = low_band_create(rate_hz, WIDE_RATE_HZ);
+	lock->wide_search =
+	        delay_search_create(&lock->wide_mic.tape, &lock->wide_ref.tape, 0,
+	                            min_long(max_delay_frames, rate_hz) / lock->wide_mic.factor);
+	lock->wide_frames_left = WIDE_FRAMES;
 	lock->searching = true;
 	return lock;
 }
@@ -42,6 +55,9 @@ void live_lock_destroy(struct live_lock *lock)
 {
 	delay_search_destroy(lock->search);
 	delay_search_destroy(lock->reverse_search);
+	delay_search_destroy(lock->wide_search);
+	low_band_free(&lock->wide_mic);
+	low_band_free(&lock->wide_ref);
 	low_band_free(&lock->mic);
 	low_band_free(&lock->ref);
 	free(lock);
@@ -70,7 +86,7 @@ static bool judge(struct live_lock *lock, struct delay_candidate found, double *
 		sigmas = fmax(sigmas, LOCK_SIGMAS + is_new * (lock->state == LOCK_NONE));
 	if (found.delay < -2)
 		sigmas = 0;
-	if (lock->state == LOCK_TENTATIVE && sigmas < UNLOCK_SIGMAS)
+	if (lock->state == LOCK_TENTATIVE && --lock->grace_frames < 0 && sigmas < UNLOCK_SIGMAS)
 		lock->state = LOCK_NONE;
 	if (lock->state == LOCK_TENTATIVE && !is_new && sigmas > FIRM_SIGMAS)
 		lock->state = LOCK_FIRM;
@@ -84,6 +100,35 @@ static bool judge(struct live_lock *lock, struct delay_candidate found, double *
 	else if (delay == *delay_frames)
 		return false;
 	*delay_frames = delay;
+	return true;
+}
+
+static bool catch_onset(struct live_lock *lock, const struct tape *mic, const struct tape *ref,
+                        double *delay_frames)
+{
+	lock->wide_mic.tape.keep_from = lock->wide_ref.tape.keep_from =
+	        lock->wide_mic.tape.end - 2L * WIDE_RATE_HZ;
+	low_band_follow(&lock->wide_mic, mic);
+	low_band_follow(&lock->wide_ref, ref);
+
+	const struct tape *wide = &lock->wide_ref.tape;
+	long first = lock->next_wide_frame, frames = wide->end / SEARCH_HOP - first;
+
+	lock->next_wide_frame += frames;
+	if (vector_kernels()->peak(tape_at(wide, 0, first * SEARCH_HOP), frames * SEARCH_HOP) > 0)
+		lock->wide_frames_left -= frames;
+	if (lock->state != LOCK_NONE)
+		return false;
+
+	struct delay_candidate found =
+	        delay_search_add(lock->wide_search, first, frames, WIDE_KEEP);
+
+	if (found.sigmas < WIDE_SIGMAS || found.crest < 4 || found.delay < 0)
+		return false;
+	lock->state = LOCK_TENTATIVE;
+	lock->grace_frames = GRACE_FRAMES;
+	*delay_frames = fmax(
+	        found.onset * (double)lock->wide_mic.factor - (double)(LEAD * lock->mic.factor), 0);
 	return true;
 }
 
@@ -101,9 +146,14 @@ bool live_lock_update(struct live_lock *lock, const struct tape *mic, const stru
 	if (cancelling) {
 		lock->state = LOCK_FIRM;
 		lock->searching = false;
+		lock->wide_frames_left = 0;
 		lock->next_frame = end_frame;
 		return false;
 	}
+	if (lock->state == LOCK_FIRM)
+		lock->wide_frames_left = 0;
+	if (lock->wide_frames_left > 0 && catch_onset(lock, mic, ref, delay_frames))
+		return true;
 	if (!lock->searching)
 		delay_search_restart(lock->search, 0, lock->max_delay);
 	lock->searching = true;

@@ -16,7 +16,12 @@ struct live_lock {
 	struct low_band mic, ref;
 	struct delay_search *search;
 	struct delay_search *reverse_search; /* for a reference that comes after its echo */
-	long max_delay;                      /* in low samples */
+	/* A wider band with a short memory, to catch the echo's very first block. */
+	struct low_band wide_mic, wide_ref;
+	struct delay_search *wide_search;
+	long next_wide_frame, wide_frames_left;
+	long grace_frames; /* for which a tentative lock needs no support */
+	long max_delay;    /* in low samples */
 	long next_frame, next_reverse_frame;
 	bool searching;
 	enum lock_state state;

@@ -7,21 +7,20 @@
 #include "core/numeric.h"
 #include "dsp/window.h"
 
-#define LOW_RATE_HZ 4000.0
 #define TAPS_PER_FACTOR 12
 
 /* As shares of the low rate: above hum, and below the decimator's aliases. */
 #define LOWEST_USED 0.03
 #define HIGHEST_USED 0.45
 
-struct low_band low_band_create(int rate_hz)
+struct low_band low_band_create(int rate_hz, int low_rate_hz)
 {
-	struct low_band low = {.factor = lround(rate_hz / LOW_RATE_HZ)};
+	struct low_band low = {.factor = max_long(lround((double)rate_hz / low_rate_hz), 1)};
 
 	low.tap_count = round_up(TAPS_PER_FACTOR * low.factor, MAX_LANES);
 	low.taps = memory_alloc(low.tap_count, sizeof(float));
 	low.spare = memory_alloc(low.tap_count, sizeof(float));
-	low.tape = tape_create(1, (long)LOW_RATE_HZ);
+	low.tape = tape_create(1, low_rate_hz);
 	for (long k = 0; k < low.tap_count; k++) {
 		double position = window_position(k, low.tap_count);
 

@@ -15,7 +15,10 @@ struct low_band {
 	struct tape tape;
 };
 
-struct low_band low_band_create(int rate_hz);
+#define LOW_RATE_HZ 4000
+
+/* The rate comes out near low_rate_hz, or at the stream's own if that is lower. */
+struct low_band low_band_create(int rate_hz, int low_rate_hz);
 void low_band_free(struct low_band *low);
 
 /* Catches up with the stream, which must still hold tap_count frames before the new ones. */

@@ -15,8 +15,8 @@ struct time_map *time_map_create(int rate_hz, long max_delay_frames)
 {
 	struct time_map *map = memory_alloc(1, sizeof *map);
 
-	map->mic = low_band_create(rate_hz);
-	map->ref = low_band_create(rate_hz);
+	map->mic = low_band_create(rate_hz, LOW_RATE_HZ);
+	map->ref = low_band_create(rate_hz, LOW_RATE_HZ);
 	map->max_delay_frames = max_delay_frames;
 	map->tracker =
 	        tracker_create(&map->mic.tape, &map->ref.tape, max_delay_frames / map->mic.factor);

@@ -15,10 +15,11 @@
 
 /* A candidate is worth a trial, or is certain without one. */
 #define TRIAL_SIGMAS 5.5
-#define CERTAIN_SIGMAS 10
+#define CERTAIN_SIGMAS 7.5
 #define LEAST_CREST 3.3
 #define TRIAL_EXCESS 2.5
-#define CERTAIN_EXCESS 4.5
+#define CERTAIN_EXCESS 4
+#define VOTE_SIGMAS 4.6
 #define MATCHES_TO_PASS 3
 
 /* A new path this near the old delay, in low samples, is within the echo filter's reach. */
@@ -138,12 +139,30 @@ static long search_blocks(const struct tracker *tracker)
 	return tracker->searches % 3 == 2 ? 16 : 4;
 }
 
+/* A faint or moving echo never stands out, but separate searches keep finding it. */
+static bool recurs(struct tracker *tracker, struct delay_candidate found)
+{
+	struct delay_candidate *present = &tracker->best[tracker->searches % REMEMBERED_SEARCHES];
+	int agreeing = 0;
+
+	if (found.sigmas < VOTE_SIGMAS || found.crest < LEAST_CREST)
+		return false;
+	if (found.sigmas > present->sigmas)
+		*present = found;
+	for (const struct delay_candidate *other = tracker->best;
+	     other < tracker->best + REMEMBERED_SEARCHES; other++)
+		agreeing += other != present && other->sigmas > 0 &&
+		            fabs(other->delay - found.delay) < REACH_BEFORE;
+	return agreeing >= 2;
+}
+
 static void search(struct tracker *tracker, long oldest_block, long block)
 {
 	if (tracker->searches == 0 || block - tracker->search_start >= search_blocks(tracker)) {
 		delay_search_restart(tracker->search, -tracker->max_delay, tracker->max_delay);
 		tracker->search_start = block;
 		tracker->searches++;
+		tracker->best[tracker->searches % REMEMBERED_SEARCHES].sigmas = 0;
 	}
 
 	struct delay_candidate found =
@@ -151,9 +170,11 @@ static void search(struct tracker *tracker, long oldest_block, long block)
 	double sigmas = found.crest > LEAST_CREST ? found.sigmas : 0;
 	struct delay_trend trend = {(double)block * MATCH_HOP, found.delay, tracker->trend.drift};
 	double moved = found.delay - delay_at(tracker->trend, trend.time);
+	bool certain =
+	        sigmas > CERTAIN_SIGMAS || found.excess > CERTAIN_EXCESS || recurs(tracker, found);
 	struct sighting seen;
 
-	if (sigmas < TRIAL_SIGMAS && found.excess < TRIAL_EXCESS)
+	if (!certain && sigmas < TRIAL_SIGMAS && found.excess < TRIAL_EXCESS)
 		return;
 	if (tracker->locked && moved > -REACH_BEFORE && moved < REACH_AFTER) {
 		learn_up_to(tracker, block - 1, tracker->trend);
@@ -162,8 +183,7 @@ static void search(struct tracker *tracker, long oldest_block, long block)
 	           follow(tracker, block + 2, &trend, 0, &seen)) {
 		adopt(tracker, oldest_block, block + 2, trend);
 	} else {
-		try_new_path(tracker, oldest_block, block, trend,
-		             sigmas > CERTAIN_SIGMAS || found.excess > CERTAIN_EXCESS);
+		try_new_path(tracker, oldest_block, block, trend, certain);
 	}
 }
 

@@ -8,6 +8,8 @@
 /* Blocks past the last one asked for that the tracker may read. */
 #define TRACKER_AHEAD_BLOCKS 12
 
+#define REMEMBERED_SEARCHES 6
+
 struct tracker {
 	struct delay_search *search;
 	struct path_matcher *matcher;
@@ -16,6 +18,7 @@ struct tracker {
 	long first_missed; /* the block after the latest match */
 	long search_start; /* the block at which the search last restarted */
 	int searches;      /* since the latest match */
+	struct delay_candidate best[REMEMBERED_SEARCHES]; /* of each latest search, in a ring */
 	bool locked;
 	bool reversed; /* what was found looks like the reference echoing the microphone */
 	struct delay_trend trend;

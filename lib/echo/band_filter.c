@@ -10,10 +10,10 @@
 
 #include "core/numeric.h"
 
-#define SLOW_AGEING 1e-4f
-#define FAST_AGEING 0.02f
+#define SLOW_AGEING 1e-5f
+#define FAST_AGEING 0.003f
 #define TREND_WEIGHT 0.04f
-#define FAST_TAPS (long)12
+#define FAST_TAPS (long)18
 #define FAST_MARGIN 0.8f
 #define MIC_MARGIN 0.6f
 
@@ -60,9 +60,12 @@ struct band_canceller band_canceller_create(struct arena *arena, int speakers, l
 {
 	long fast_taps = follows_movement ? min_long(taps, FAST_TAPS) : 0;
 
-	return (struct band_canceller){
+	struct band_canceller canceller = {
 	        .slow = band_filter_create(arena, speakers, taps, SLOW_AGEING),
 	        .fast = band_filter_create(arena, speakers, fast_taps, FAST_AGEING)};
+
+	canceller.fast.lag = 1.f;
+	return canceller;
 }
 
 struct band_work band_work_create(struct arena *arena, int speakers, long taps, long frames)
@@ -115,12 +118,14 @@ void band_canceller_run(struct band_canceller *canceller, const struct band_sign
 		canceller->trained = true;
 	}
 	run_both_ways(&canceller->slow, signals, next_start, work, residual);
-	kernels->distance(doubt, residual, work->backward, signals->frames);
+	kernels->add_distance(doubt, 0, 1, residual, work->backward, signals->frames);
 	kernels->blend(residual, work->backward, signals, 0, work->levels);
 	if (canceller->fast.taps) {
 		run_both_ways(&canceller->fast, signals, next_start, work, work->fast);
 		kernels->blend(work->fast, work->backward, signals, 0, work->levels);
+		memcpy(work->backward, residual, signals->frames * sizeof *residual);
 		kernels->blend(residual, work->fast, signals, FAST_MARGIN, work->levels);
+		kernels->add_distance(doubt, 1, 0.3f, residual, work->backward, signals->frames);
 	}
 	kernels->blend(residual, signals->mic, signals, MIC_MARGIN, work->levels);
 }

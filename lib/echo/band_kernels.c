@@ -10,7 +10,7 @@ static void adapt(struct band_filter *filter, const struct band_signals *signals
 
 	FOR_EACH_LANE(lane)
 	{
-		vfloat noise = l_load(&filter->noise, lane), zero = {0};
+		vfloat noise = l_load(&filter->noise, lane), zero = {0}, mismatch = {0};
 		struct prediction predicted = kalman_sweep(filter, signals->ref, from, 0, lane,
 		                                           (vcomplex){0}, zero, zero);
 
@@ -18,14 +18,22 @@ static void adapt(struct band_filter *filter, const struct band_signals *signals
 			vcomplex error = c_subtract(c_load(&signals->mic[t], lane), predicted.echo);
 			float whole = t >= signals->first_whole && t < signals->end_whole;
 
-			c_store(&residual[t], lane, error);
+			c_store(&residual[t], lane,
+			        c_add(error, c_scale(predicted.recent, v_splat(filter->lag))));
 			noise = noise_keep * noise + (1 - noise_keep) * c_power(error);
 
 			vfloat inverse =
 			        whole / (predicted.variance + noise_weight * noise + TINY_POWER);
 			vfloat echo_power = c_power(predicted.echo);
+			vfloat along = c_cross(error, predicted.echo).re /
+			               (echo_power + 1.f * noise + TINY_POWER);
+
+			mismatch += whole * 0.1f * (-v_pool(along) - mismatch);
+
+			vfloat change = 1.5f * v_max(mismatch - 0.1f, zero);
 			vfloat ageing = filter->ageing * echo_power /
-			                (echo_power + 0.f * noise + TINY_POWER);
+			                        (echo_power + 0.f * noise + TINY_POWER) +
+			                change * change;
 
 			predicted =
 			        kalman_sweep(filter, signals->ref, t, direction, lane,
@@ -90,11 +98,14 @@ static void blend(struct cell *residual, const struct cell *other,
 	}
 }
 
-static void distance(struct level *out, const struct cell *a, const struct cell *b, long frames)
+static void add_distance(struct level *out, float keep, float weight, const struct cell *a,
+                         const struct cell *b, long frames)
 {
 	for (long t = 0; t < frames; t++)
 		FOR_EACH_LANE(lane)
-	l_store(&out[t], lane, c_power(c_subtract(c_load(&a[t], lane), c_load(&b[t], lane))));
+	l_store(&out[t], lane,
+	        keep * l_load(&out[t], lane) +
+	                weight * c_power(c_subtract(c_load(&a[t], lane), c_load(&b[t], lane))));
 }
 
 static void add_energy(struct level *total, const struct cell *x, long frames)
@@ -109,4 +120,5 @@ static void add_energy(struct level *total, const struct cell *x, long frames)
 	}
 }
 
-const struct band_kernels KERNEL_TABLE(band_kernels) = {adapt, apply, blend, distance, add_energy};
+const struct band_kernels KERNEL_TABLE(band_kernels) = {adapt, apply, blend, add_distance,
+                                                        add_energy};

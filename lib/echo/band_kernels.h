@@ -17,6 +17,7 @@ struct band_filter {
 	long taps;          /* for each loudspeaker */
 	float ageing;       /* variance added each frame, over the weight's power */
 	float trend_weight; /* likewise, over the trend's */
+	float lag;          /* the share of the latest steps that the residual is made without */
 	struct tap *state;
 	struct level noise;
 };
@@ -42,9 +43,9 @@ struct band_kernels {
 	 */
 	void (*blend)(struct cell *residual, const struct cell *other,
 	              const struct band_signals *signals, float margin, struct level *work);
-	/* out = |a - b|^2 */
-	void (*distance)(struct level *out, const struct cell *a, const struct cell *b,
-	                 long frames);
+	/* out = keep out + weight |a - b|^2 */
+	void (*add_distance)(struct level *out, float keep, float weight, const struct cell *a,
+	                     const struct cell *b, long frames);
 	/* total += the sum of |x|^2 */
 	void (*add_energy)(struct level *total, const struct cell *x, long frames);
 };

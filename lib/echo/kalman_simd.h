@@ -13,6 +13,7 @@
 
 struct prediction {
 	vcomplex echo;
+	vcomplex recent; /* the part of the echo that is owed to the latest steps */
 	vfloat variance;
 };
 
@@ -43,6 +44,7 @@ SIMD_INLINE struct prediction kalman_sweep(const struct band_filter *filter,
 			c_store(&tap->trend, lane, trend);
 			l_store(&tap->variance, lane, variance);
 			next.echo = c_add(next.echo, c_product(weight, coming));
+			next.recent = c_add(next.recent, c_product(trend, coming));
 			next.variance += variance * c_power(coming);
 		}
 	}

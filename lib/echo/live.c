@@ -13,6 +13,7 @@
 #include "echo/live_suppressor.h"
 
 #define REPLAY_BLOCKS (long)125
+#define BACKGROUND_BLOCKS 64
 #define MAX_DRIFT 2e-3
 
 /* The filter works once it takes 10 dB, and has failed when this much of its estimate is wrong. */
@@ -160,6 +161,11 @@ static void lock_on(struct live *live, long first, double delay, bool was_firm)
 	live->trend = (struct delay_trend){(double)first, delay, was_firm ? live->trend.drift : 0};
 	live->drift_gain = 0.02;
 	live->locked_at = first;
+	for (int m = 0; m < live->config->mics && !was_firm; m++)
+		for (long at = max_long(first - BACKGROUND_BLOCKS * live->hop, 0);
+		     at + 6 * live->hop <= first; at += 2 * live->hop)
+			live_suppressor_hear_background(&live->suppressors[m],
+			                                tape_at(&live->mic, m, at));
 	replay(live, first);
 }
 
@@ -204,7 +210,7 @@ static void fit_distortion(struct live *live, long end)
 	}
 }
 
-static void cancel_block(struct live *live, long first)
+static void cancel_block(struct live *live, long first, long real_frames)
 {
 	bool was_firm = live->lock->state == LOCK_FIRM;
 	double delay = delay_at(live->trend, (double)first);
@@ -223,6 +229,8 @@ static void cancel_block(struct live *live, long first)
 	for (int m = 0; m < live->config->mics && !live->diverged; m++) {
 		const float *mic = tape_view(&live->mic, m, first - hop, 2 * hop, live->spare);
 
+		memset(live->residual_block[m] + real_frames, 0,
+		       (hop - real_frames) * sizeof(float));
 		if (live->lock->state == LOCK_NONE)
 			live_suppressor_bypass(&live->suppressors[m], mic, live->out[m]);
 		else if (vector_energy(live->residual[m], 2 * hop) >
@@ -267,7 +275,7 @@ static void run(struct live *live)
 		                                                          &live->ref, hop);
 
 		got = live->streams->read(live->streams->state, mic, ref, hop, &ref_frames);
-		cancel_block(live, first);
+		cancel_block(live, first, got);
 		if (live->diverged)
 			return;
 		if (previous > 0)

@@ -12,7 +12,7 @@
 #include "echo/band_filter.h"
 #include "echo/bands.h"
 
-#define AGEING 1e-4f
+#define AGEING 1e-5f
 #define TREND_WEIGHT 0.12f
 #define MEASURED_TOP_HZ 4000
 #define PRIOR_DECAY_DB 33
@@ -39,6 +39,7 @@ struct live_filter *live_filter_create(const struct echo_config *config)
 		filter->ref[s] = tiles_create(arena, tiles, filter->partitions + SPARE_FRAMES);
 	filter->newest = filter->partitions;
 	filter->ref_power = arena_alloc(arena, tiles, sizeof *filter->ref_power);
+	filter->echo_energy = arena_floats(arena, config->mics);
 	filter->mismatch = arena_floats(arena, config->mics);
 	filter->bands = arena_alloc(arena, config->mics * tiles, sizeof *filter->bands);
 	for (long i = 0; i < config->mics * tiles; i++) {
@@ -152,7 +153,7 @@ void live_filter_cancel(struct live_filter *filter, int mic, const float *sample
 	const struct live_kernels *kernels = live_kernels();
 	struct filter_tile *bands = filter->bands + mic * filter->tiles;
 	int speakers = filter->config->speakers;
-	float ageing = AGEING + (float)square(0.5 * fmax(0, filter->mismatch[mic] - 0.1));
+	float ageing = AGEING + (float)square(1.0 * fmax(0, filter->mismatch[mic] - 0.1));
 
 	for (long tile = 0; tile < filter->tiles; tile++) {
 		const struct cell *ref[ECHO_MAX_SPEAKERS];
@@ -163,13 +164,14 @@ void live_filter_cancel(struct live_filter *filter, int mic, const float *sample
 		                 spectrum_from(filter->bins, tile * TILE_BANDS));
 	}
 	fft_inverse(filter->fft, filter->bins, filter->samples);
+	filter->echo_energy[mic] = (float)vector_energy(filter->samples + filter->hop, filter->hop);
 	vector_kernels()->subtract(residual, samples, filter->samples + filter->hop, filter->hop);
 	observe(filter, mic, residual);
-	long every = 1, turn = filter->blocks / every;
+	long every = 2, turn = filter->blocks / every;
 	if (filter->blocks % every == 0)
 		for (int s = 0; s < speakers; s++)
 			constrain(filter, bands, s,
-			          0 ? (turn % 2 ? turn / 2 % 2
+			          1 ? (turn % 2 ? turn / 2 % 2
 			                        : 2 + turn / 2 % (filter->partitions - 2))
 			            : turn % filter->partitions);
 }
@@ -181,6 +183,7 @@ void live_filter_inspect(struct live_filter *filter, int mic, const float *sampl
 
 	memset(filter->samples, 0, filter->hop * sizeof(float));
 	vector_kernels()->subtract(echo, samples, residual, filter->hop);
+	filter->echo_energy[mic] = (float)vector_energy(echo, filter->hop);
 	fft_forward(filter->fft, filter->samples, filter->bins);
 	for (long tile = 0; tile < filter->tiles; tile++)
 		cell_copy_in(&filter->bands[mic * filter->tiles + tile].echo, filter->bins, tile);

@@ -20,6 +20,7 @@ struct live_filter {
 	float broadband;
 
 	struct filter_tile *bands; /* by microphone, then tile */
+	float *echo_energy;        /* by microphone, of the latest block's estimate */
 	float *mismatch;           /* by microphone: near 1 when the estimate is of another path */
 	long blocks;
 	struct misfit misfit; /* of the latest block, over all microphones */

@@ -61,7 +61,8 @@ static struct misfit observe(struct filter_tile *tiles, long count, long measure
 			       weighted = bin / (noise + 1e-4f * power + TINY_POWER);
 
 			along += whitened * cross.re;
-			echo += whitened * power;
+			echo += whitened *
+			        (power + 1.f * l_load(&tile->doubt, lane) + 0.01f * noise);
 			lateness -= weighted * cross.im;
 			slope += weighted * bin * power;
 			bin += LANES;
@@ -94,6 +95,14 @@ SIMD_INLINE vfloat track_background(struct suppressor_tile *tile, int lane, vflo
 	return background;
 }
 
+static void hear_background(struct suppressor_tile *tiles, long count, struct spectrum mic)
+{
+	for (long i = 0; i < count; i++)
+		FOR_EACH_LANE(lane)
+	l_store(&tiles[i].floor, lane,
+	        track_background(&tiles[i], lane, c_power(s_load(mic, i * TILE_BANDS + lane))));
+}
+
 static float listen(struct suppressor_tile *tiles, long count, long measured,
                     const struct live_cues *cues, struct spectrum residual)
 {
@@ -116,6 +125,7 @@ static float listen(struct suppressor_tile *tiles, long count, long measured,
 			update_cue(frame, CUE_LATE, lane, 0.88f,
 			           l_load(&frame->cue[CUE_EARLY], lane));
 			update_cue(frame, CUE_EARLY, lane, 0.6f, l_load(&cues->ref_power[i], lane));
+			update_cue(frame, CUE_OVERLOAD, lane, 0.3f, v_splat(cues->overload));
 			update_cue(frame, CUE_BROADBAND, lane, 0.6f, v_splat(cues->broadband));
 
 			vfloat echo = predicted(&tile->model, frame, lane) +
@@ -123,8 +133,12 @@ static float listen(struct suppressor_tile *tiles, long count, long measured,
 
 			l_store(&tile->echo, lane, echo);
 			if (i < measured)
-				surprise += v_log(
-				        v_clamp(power / (3.f * echo + 5.f * background), 1, 1e3f));
+				surprise += v_log(v_clamp(
+				                    power / (3.f * echo + 5.f * background +
+				                             0.003f * l_load(&frame->cue[CUE_ECHO],
+				                                             lane)),
+				                    1, 1e3f)) *
+				            (1 + 1.f * (i < 2));
 		}
 	}
 	return v_sum(surprise) / (float)(measured * TILE_BANDS);
@@ -141,7 +155,9 @@ SIMD_INLINE void learn(struct suppressor_tile *tile, int lane, struct mixture po
 		vfloat share = l_load(&tile->model.share[c], lane);
 
 		l_store(&tile->model.share[c], lane,
-		        share + share * (step * (share * l_load(&tile->frame.cue[c], lane))));
+		        capped(c == CUE_DOUBT ? CUE_EARLY : c,
+		               share + share * (step *
+		                                (share * l_load(&tile->frame.cue[c], lane)))));
 	}
 }
 
@@ -160,12 +176,20 @@ static void suppress(struct suppressor_tile *tiles, long count, const struct gai
 
 			if (learning_rate > 0)
 				learn(tile, lane, power, learning_rate);
+			vfloat clear = power.background / (power.background + 20.f * power.echo);
+			vfloat floor = l_load(&tile->floor, lane);
+
+			floor += 0.05f * clear * clear * (power.background - floor);
+			power.background = v_min(floor, power.background) + TINY_POWER;
+			l_store(&tile->floor, lane, power.background);
 			power.total += 0.3f * (l_load(&tile->smoothed, lane) - power.total);
 			s_store(residual, bin,
 			        suppressed(s_load(residual, bin), power, rule, near,
+			                   rule->active_power,
 			                   c_noise(rule->noise_seed + (unsigned)i, lane)));
 		}
 	}
 }
 
-const struct live_kernels KERNEL_TABLE(live_kernels) = {predict, observe, listen, suppress};
+const struct live_kernels KERNEL_TABLE(live_kernels) = {predict, observe, hear_background, listen,
+                                                        suppress};

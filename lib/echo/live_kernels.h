@@ -23,12 +23,13 @@ struct suppressor_tile {
 	struct residual_frame frame;
 	struct residual_model model;
 	struct level echo, smoothed, background;
+	struct level floor; /* the part of the background that was heard free of echo */
 };
 
 struct live_cues {
 	const struct filter_tile *filter;
 	const struct level *ref_power;
-	float broadband;
+	float broadband, overload;
 	float mismatch; /* the share of the echo estimate that is taken to be wrong */
 };
 
@@ -39,6 +40,8 @@ struct live_kernels {
 	/* Takes in the residual's spectrum, for all tiles; the first `measured` give the misfit. */
 	struct misfit (*observe)(struct filter_tile *tiles, long count, long measured,
 	                         struct spectrum residual);
+	/* For a spectrum that is known to hold no echo. */
+	void (*hear_background)(struct suppressor_tile *tiles, long count, struct spectrum mic);
 	/* Updates cues and background. Returns the surprise in the first `measured` tiles. */
 	float (*listen)(struct suppressor_tile *tiles, long count, long measured,
 	                const struct live_cues *cues, struct spectrum residual);

@@ -35,6 +35,7 @@ void live_suppressor_reset(struct live_suppressor *suppressor, float power_ratio
 	        [CUE_DOUBT] = has_variances ? 0.7f : 0,
 	        [CUE_EARLY] = power_ratio * (has_variances ? 3e-4f : 0.05f),
 	        [CUE_LATE] = power_ratio * 1e-4f,
+	        [CUE_OVERLOAD] = 0.003f,
 	        [CUE_BROADBAND] = power_ratio * 1e-4f,
 	};
 
@@ -67,6 +68,12 @@ static void overlap_add(struct live_suppressor *s, float *frame, float *out)
 	memcpy(s->overlap, frame + hop, hop * sizeof *out);
 }
 
+static float overload(struct live_suppressor *s, float echo_energy)
+{
+	s->loudest_echo = fmaxf(0.9995f * s->loudest_echo, echo_energy);
+	return echo_energy * (float)square(echo_energy / (s->loudest_echo + 1e-24f));
+}
+
 static void suppress(struct live_suppressor *s)
 {
 	struct live_filter *filter = s->filter;
@@ -75,8 +82,10 @@ static void suppress(struct live_suppressor *s)
 	        .filter = filter->bands + s->mic * filter->tiles,
 	        .ref_power = filter->ref_power,
 	        .broadband = filter->broadband,
+	        .overload = overload(s, filter->echo_energy[s->mic]),
 	        .mismatch = 4.f * (float)square(fmax(0, filter->mismatch[s->mic] - 0.1))};
 	struct gain_rule rule = {.overestimate = strong ? 5 : 1.f,
+	                         .active_power = 1.f,
 	                         .floor = strong ? 0.02f : 0.1f,
 	                         .noise_seed = s->noise_seed += (unsigned)filter->tiles};
 	float surprise = live_kernels()->listen(s->tiles, filter->tiles, filter->measured_tiles,
@@ -87,13 +96,26 @@ static void suppress(struct live_suppressor *s)
 	                         s->quiet_blocks > 10 ? 0.02f : 0.f, filter->bins);
 }
 
+static void transform(struct live_suppressor *s, const float *blocks)
+{
+	struct live_filter *filter = s->filter;
+
+	vector_kernels()->multiply(filter->samples, blocks, s->window, 2 * filter->hop);
+	fft_forward(filter->fft, filter->samples, filter->bins);
+}
+
+void live_suppressor_hear_background(struct live_suppressor *s, const float *mic)
+{
+	transform(s, mic);
+	live_kernels()->hear_background(s->tiles, s->filter->tiles, s->filter->bins);
+}
+
 void live_suppressor_run(struct live_suppressor *s, const float *residual, float *out)
 {
 	struct live_filter *filter = s->filter;
 	float *frame = filter->samples;
 
-	vector_kernels()->multiply(frame, residual, s->window, 2 * filter->hop);
-	fft_forward(filter->fft, frame, filter->bins);
+	transform(s, residual);
 	suppress(s);
 	if (filter->config->suppression != SUPPRESS_OFF)
 		fft_inverse(filter->fft, filter->bins, frame);

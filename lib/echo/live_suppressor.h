@@ -12,6 +12,7 @@ struct live_suppressor {
 	float evidence;    /* of the near end, of late */
 	long quiet_blocks; /* since it last talked */
 	float near;
+	float loudest_echo;
 	unsigned noise_seed;
 	bool overlap_is_plain; /* it comes from the untouched microphone */
 };
@@ -22,6 +23,9 @@ struct live_suppressor live_suppressor_create(struct arena *arena, struct live_f
 /* Goes back to the model of a filter that has not yet converged. */
 void live_suppressor_reset(struct live_suppressor *suppressor, float power_ratio,
                            bool has_variances);
+
+/* Takes two blocks of the microphone from before the echo was found. */
+void live_suppressor_hear_background(struct live_suppressor *suppressor, const float *mic);
 
 /* Both take the latest two blocks, and give the older one's output. */
 void live_suppressor_run(struct live_suppressor *suppressor, const float *residual, float *out);

@@ -1,12 +1,14 @@
 /* An utterance is a run of frames over a low threshold that holds enough evidence in all. */
 #include "echo/presence.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/numeric.h"
 
-#define LOW_SCORE 0.06f
-#define LEAST_EVIDENCE 2.f
+#define LOW_SCORE 1.5f
+#define LEAST_EVIDENCE 20.f
+#define LONGEST_REACH 30
 
 /* In frames of 16 ms. */
 #define LONGEST_GAP (long)6
@@ -32,23 +34,38 @@ static void mark(float *near, long frames, long first, long last)
 	}
 }
 
-void find_near_end(float *near, float *score, long frames, float caution)
+/* How far an utterance may reach from a frame, in one direction, by the loose score. */
+static long extent(const float *loose, long frames, long from, long direction, float threshold)
 {
-	smooth_both_ways(score, frames, 0.3f);
+	long last = from;
+
+	for (long t = from; t >= 0 && t < frames && labs(t - from) <= LONGEST_REACH &&
+	                    labs(t - last) <= LONGEST_GAP;
+	     t += direction)
+		if (loose[t] > threshold)
+			last = t;
+	return last;
+}
+
+void find_near_end(float *near, float *loose, const float *strict, long frames, float usual)
+{
+	smooth_both_ways(loose, frames, 0.3f);
 	memset(near, 0, frames * sizeof *near);
 	for (long first = 0, last; first < frames; first = last + 1) {
-		float evidence = 0;
+		float evidence = 0, most = 0;
 
 		last = first;
-		if (score[first] <= caution * LOW_SCORE)
-			continue;
-		for (long t = first; t < frames && t <= last + LONGEST_GAP; t++) {
-			if (score[t] > caution * LOW_SCORE) {
-				evidence += score[t] - caution * LOW_SCORE;
+		for (long t = first; t < frames && evidence >= 0; t++) {
+			evidence = fminf(evidence, usual * LEAST_EVIDENCE) +
+			           fminf(strict[t], 0.4f) - usual;
+			if (evidence >= fminf(most, usual * LEAST_EVIDENCE)) {
+				most = fmaxf(most, evidence);
 				last = t;
 			}
 		}
-		if (evidence > caution * LEAST_EVIDENCE)
-			mark(near, frames, first - LEAD_FRAMES, last + TRAIL_FRAMES);
+		if (most > usual * LEAST_EVIDENCE)
+			mark(near, frames,
+			     extent(loose, frames, first, -1, usual * LOW_SCORE) - LEAD_FRAMES,
+			     extent(loose, frames, last, 1, usual * LOW_SCORE) + TRAIL_FRAMES);
 	}
 }

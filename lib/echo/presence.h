@@ -8,6 +8,6 @@ void smooth_both_ways(float *values, long count, float keep);
  * near is 1 through each utterance, with room for its soft start and end, and fades to 0 outside.
  * The score is smoothed in place. A caution over 1 asks for more evidence.
  */
-void find_near_end(float *near, float *score, long frames, float caution);
+void find_near_end(float *near, float *loose, const float *strict, long frames, float caution);
 
 #endif

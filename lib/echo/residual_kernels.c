@@ -1,6 +1,7 @@
 #include "echo/residual_kernels.h"
 
 #include "core/numeric.h"
+#include "echo/presence.h"
 #include "echo/residual_simd.h"
 
 /* The background is the quietest sound within this many blocks: 2.5 s each way. */
@@ -41,6 +42,7 @@ static void gather(const struct residual_tile *tile)
 			l_store(&frame->cue[CUE_EARLY], lane, early);
 			l_store(&frame->cue[CUE_LATE], lane, late);
 			l_store(&frame->cue[CUE_BROADBAND], lane, v_splat(tile->broadband[t]));
+			l_store(&frame->cue[CUE_OVERLOAD], lane, v_splat(tile->overload[t]));
 		}
 	}
 }
@@ -93,18 +95,32 @@ static void guess(struct residual_model *model, const struct residual_tile *tile
 {
 	FOR_EACH_LANE(lane)
 	{
-		vfloat power = {0}, cues[CUES] = {0};
+		vfloat power = {0}, background = {0}, cues[CUES] = {0};
 
 		for (long i = 0; i < count; i++) {
 			power += l_load(&tile->frames[listed[i]].power, lane);
+			background += background_at(tile, listed[i], lane);
 #pragma GCC unroll 8
 			for (int c = 0; c < CUES; c++)
 				cues[c] += l_load(&tile->frames[listed[i]].cue[c], lane);
 		}
+		l_store(&model->steady, lane, 1 + 0.3f * power / (background + 1e-6f * power));
 		for (int c = 0; c < CUES; c++)
 			l_store(&model->share[c], lane,
-			        0.3f / CUES * power / (cues[c] + 1e-6f * power + TINY_POWER));
+			        capped(c,
+			               0.3f / CUES *
+			                       v_min(power, 0.3f * cues[CUE_ECHO] + 0.03f * power) /
+			                       (cues[c] + 1e-6f * power + TINY_POWER)));
 	}
+}
+
+/* Neighbouring bands lend evidence, and some inertia holds a cue that the frames do not excite. */
+SIMD_INLINE vfloat growth(vfloat seen, vfloat expected)
+{
+	vfloat ratio =
+	        (seen + 1.f * v_pool(seen) + 0.5f) / (expected + 1.f * v_pool(expected) + 0.5f);
+
+	return ratio;
 }
 
 /*
@@ -118,15 +134,18 @@ static void improve(struct residual_model *model, const struct residual_tile *ti
 
 	FOR_EACH_LANE(lane)
 	{
-		vfloat up[CUES] = {0}, down[CUES] = {0};
+		vfloat up[CUES] = {0}, down[CUES] = {0}, steady_up = {0}, steady_down = {0};
 
 		for (long i = 0; i < count; i++) {
 			const struct residual_frame *frame = &tile->frames[listed[i]];
-			vfloat inverse = 1 / (predicted(model, frame, lane) +
-			                      background_at(tile, listed[i], lane));
+			vfloat steady =
+			        l_load(&model->steady, lane) * background_at(tile, listed[i], lane);
+			vfloat inverse = 1 / (predicted(model, frame, lane) + steady);
 			vfloat ratio =
 			        v_min(l_load(&frame->power, lane) * inverse, v_splat(outlier));
 
+			steady_up += steady * inverse * ratio;
+			steady_down += steady * inverse;
 #pragma GCC unroll 8
 			for (int c = 0; c < CUES; c++) {
 				up[c] += l_load(&frame->cue[c], lane) * (inverse * ratio);
@@ -135,34 +154,64 @@ static void improve(struct residual_model *model, const struct residual_tile *ti
 		}
 		for (int c = 0; c < CUES; c++) {
 			vfloat share = l_load(&model->share[c], lane);
-			vfloat seen = share * up[c], expected = share * down[c];
 
-			/* A few cells' worth of inertia holds a cue that these frames do not
-			 * excite. */
-			seen += 1.f * v_pool(seen) + 0.5f;
-			expected += 1.f * v_pool(expected) + 0.5f;
-			l_store(&model->share[c], lane, share * seen / expected);
+			l_store(&model->share[c], lane,
+			        capped(c, share * growth(share * up[c], share * down[c])));
 		}
+		l_store(&model->steady, lane,
+		        v_max(l_load(&model->steady, lane) * growth(steady_up, steady_down),
+		              v_splat(0.01f)));
 	}
 }
 
 static void surprise(const struct residual_model *model, const struct residual_tile *tile,
-                     float *total)
+                     float *loose, float *strict)
 {
 	const float echo_margin = 3.f, background_margin = 5.f;
+	long frames = tile->signals.frames;
 
-	for (long t = 0; t < tile->signals.frames; t++) {
-		vfloat sum = {0};
+	for (long t = 0; t < frames; t++) {
+		vfloat excess = {0}, weight = {0};
 
 		FOR_EACH_LANE(lane)
 		{
-			vfloat usual = echo_margin * predicted(model, &tile->frames[t], lane) +
-			               background_margin * background_at(tile, t, lane);
+			vfloat echo = predicted(model, &tile->frames[t], lane);
+			vfloat inverse = 1 / (echo + background_at(tile, t, lane));
 
-			sum += v_log(
-			        v_clamp(l_load(&tile->frames[t].power, lane) / usual, 1, 1e3f));
+			excess += echo * inverse *
+			          v_log(v_max(l_load(&tile->frames[t].power, lane) * inverse,
+			                      v_splat(0.01f)));
+			weight += echo * inverse;
 		}
-		total[t] = v_sum(sum);
+		strict[t] = v_sum(excess);
+		loose[t] = v_sum(weight);
+	}
+	smooth_both_ways(strict, frames, 0.85f);
+	smooth_both_ways(loose, frames, 0.85f);
+	for (long t = 0; t < frames; t++) {
+		const struct residual_frame *frame = &tile->frames[t];
+		vfloat level = v_clamp(v_exp(v_splat(strict[t] / (loose[t] + 1) + 0.7f)), 1, 100.f);
+		vfloat loose_sum = {0}, strict_sum = {0};
+
+		FOR_EACH_LANE(lane)
+		{
+			vfloat echo = echo_margin * predicted(model, frame, lane),
+			       power = l_load(&frame->power, lane);
+			vfloat background = background_margin * background_at(tile, t, lane);
+			vfloat masked = 0.02f * l_load(&frame->cue[CUE_ECHO], lane) +
+			                0.01f * tile->echo_level[t];
+
+			loose_sum += v_log(v_clamp(power / (echo + background), 1, 1e3f));
+			strict_sum += v_log(
+			        v_clamp(power / (echo +
+			                         v_min((2.f * level - 1) * echo,
+			                               1.f * l_load(&frame->cue[CUE_ECHO], lane) +
+			                                       100.f * echo) +
+			                         background + masked),
+			                1, 1e3f));
+		}
+		loose[t] = v_sum(loose_sum);
+		strict[t] = v_sum(strict_sum);
 	}
 }
 
@@ -172,11 +221,15 @@ SIMD_INLINE void suppress_cell(const struct residual_model *model, const struct 
 	const struct residual_frame *frame = &tile->frames[t];
 	const struct residual_frame *before = frame - (t > 0),
 	                            *after = frame + (t + 1 < tile->signals.frames);
-	vfloat echo = predicted(model, frame, lane), background = background_at(tile, t, lane);
+	vfloat echo = predicted(model, frame, lane),
+	       background = background_at(tile, t, lane) *
+	                    v_min(l_load(&model->steady, lane), v_splat(1));
 	vfloat power = (1 - 2 * 0.15f) * l_load(&frame->power, lane) +
 	               0.15f * (l_load(&before->power, lane) + l_load(&after->power, lane));
 
 	*kept = suppressed(*kept, (struct mixture){power, echo, background}, rule, tile->near[t],
+	                   tile->broadband[t] /
+	                           (tile->broadband[t] + rule->active_power + TINY_POWER),
 	                   c_noise(rule->noise_seed + t, lane));
 }
 

@@ -10,6 +10,7 @@ enum cue {
 	CUE_EARLY,     /* the reference, with a quick decay */
 	CUE_LATE,      /* and with a slow one */
 	CUE_BROADBAND, /* the reference in all bands, which distortion spreads */
+	CUE_OVERLOAD,  /* a high power of the echo in all bands, for a microphone that clips */
 	CUES,
 };
 
@@ -23,6 +24,7 @@ struct residual_frame {
 
 struct residual_model {
 	struct level share[CUES];
+	struct level steady; /* the power that no cue explains, over the measured background */
 };
 
 struct residual_tile {
@@ -30,7 +32,7 @@ struct residual_tile {
 	int speakers;
 	struct cell *residual;
 	const struct level *doubt;
-	const float *broadband;   /* by frame */
+	const float *broadband, *overload, *echo_level; /* by frame */
 	const float *near;        /* by frame: 1 where the near end talks, 0 where it is silent */
 	struct level *background; /* by block */
 	struct residual_frame *frames;
@@ -39,6 +41,7 @@ struct residual_tile {
 struct gain_rule {
 	float overestimate;  /* of the echo, under near-end speech */
 	float floor;         /* of the gain there */
+	float active_power;  /* of the reference, over which all but the near end is echo */
 	unsigned noise_seed; /* of frame 0; each later frame adds 1 */
 };
 
@@ -53,9 +56,12 @@ struct residual_kernels {
 	/* One step towards the likeliest model for those frames. */
 	void (*improve)(struct residual_model *model, const struct residual_tile *tile,
 	                const int *listed, long count);
-	/* By frame, the sum over bands of the log of the power's excess over the model. */
+	/*
+	 * By frame, the sum over bands of the log of the power's excess over the model. The strict
+	 * score lets the model's level follow the residual's, so only a different pattern counts.
+	 */
 	void (*surprise)(const struct residual_model *model, const struct residual_tile *tile,
-	                 float *surprise);
+	                 float *loose, float *strict);
 	/* Turns the residual into what must be taken from the microphone. A NULL rule takes no
 	 * more. */
 	void (*suppress)(const struct residual_model *model, const struct residual_tile *tile,

@@ -33,15 +33,17 @@ struct suppressor {
 	struct residual_frame **frames; /* the voice tiles' are kept; then one for each thread */
 	struct level **background;      /* likewise */
 	struct level **work;            /* by thread */
-	float **tile_scores;            /* by voice tile and frame */
-	float *broadband, *score, *near, *sorted;
-	float active_power;
+	float **tile_strict;
+	float **tile_scores; /* by voice tile and frame */
+	float *broadband, *overload, *echo_level, *strict, *score, *near, *sorted;
+	float active_power, loudest_echo;
 
 	/* The present step. */
 	int mic;
 	int *listed;
 	long listed_count;
 	bool restart;
+	bool overheard; /* the near end is in even the best frames, and so in the model */
 };
 
 struct suppressor *suppressor_create(struct arena *arena, const struct echo_window *window)
@@ -65,6 +67,10 @@ struct suppressor *suppressor_create(struct arena *arena, const struct echo_wind
 		s->work[i] = arena_alloc(arena, blocks, sizeof(struct level));
 	s->tile_scores = arena_rows(arena, s->voice_tiles, frames);
 	s->broadband = arena_floats(arena, frames);
+	s->tile_strict = arena_rows(arena, s->voice_tiles, frames);
+	s->overload = arena_floats(arena, frames);
+	s->echo_level = arena_floats(arena, frames);
+	s->strict = arena_floats(arena, frames);
 	s->score = arena_floats(arena, frames);
 	s->near = arena_floats(arena, frames);
 	s->sorted = arena_floats(arena, frames);
@@ -113,6 +119,8 @@ static struct residual_tile open_tile(const struct suppressor *s, long tile, int
 	                              .residual = tile_of(&window->residual, tile),
 	                              .doubt = window_doubt(window, tile),
 	                              .broadband = s->broadband,
+	                              .overload = s->overload,
+	                              .echo_level = s->echo_level,
 	                              .near = s->near,
 	                              .background = s->background[slot],
 	                              .frames = s->frames[slot]};
@@ -157,7 +165,8 @@ static void fit_voice_tile(void *context, long index, int worker)
 	struct residual_tile tile = open_tile(s, index, worker, ref);
 
 	fit(s, index, &tile, STEPS_PER_ROUND);
-	residual_kernels()->surprise(model_of(s, index), &tile, s->tile_scores[index]);
+	residual_kernels()->surprise(model_of(s, index), &tile, s->tile_scores[index],
+	                             s->tile_strict[index]);
 }
 
 static void finish_tile(void *context, long index, int worker)
@@ -167,8 +176,10 @@ static void finish_tile(void *context, long index, int worker)
 	struct residual_tile tile = open_tile(s, index, worker, ref);
 	enum suppression suppression = s->window->config->suppression;
 	struct gain_rule rule = {
-	        .overestimate = suppression == SUPPRESS_STRONG ? 4 : 1.f,
+	        .overestimate = (suppression == SUPPRESS_STRONG ? 3.0f : 1.0f) *
+	                        (s->overheard ? 0.5f : 1.5f),
 	        .floor = suppression == SUPPRESS_STRONG ? 0.02f : 0.1f,
+	        .active_power = s->active_power,
 	        .noise_seed = (unsigned)(s->window->number + 1000003 * (index + 1009L * s->mic))};
 
 	if (suppression != SUPPRESS_OFF) {
@@ -180,18 +191,54 @@ static void finish_tile(void *context, long index, int worker)
 	                             suppression == SUPPRESS_OFF ? NULL : &rule);
 }
 
-static void score_frames(struct suppressor *s, void (*job)(void *, long, int))
+/* Low bands weigh more, since a voice in noise shows only there. */
+static void average_tiles(const struct suppressor *s, float *mean, float *const *tiles)
 {
 	long frames = s->window->frames;
+	float total = 0;
 
-	parallel_for(s->window->config->threads, s->voice_tiles, job, s);
-	memset(s->score, 0, frames * sizeof *s->score);
-	for (long tile = 0; tile < s->voice_tiles; tile++)
-		vector_kernels()->add_scaled(s->score, s->tile_scores[tile],
-		                             1.0f / (float)(s->voice_tiles * TILE_BANDS), frames);
+	memset(mean, 0, frames * sizeof *mean);
+	for (long tile = 0; tile < s->voice_tiles; tile++) {
+		float weight = 1 / (1.5f + (float)tile);
+
+		vector_kernels()->add_scaled(mean, tiles[tile], weight, frames);
+		total += weight;
+	}
+	vector_kernels()->scale(mean, mean, 1 / (total * TILE_BANDS), frames);
 	for (long t = 0; t < frames; t++)
-		s->score[t] = s->score[clamp_long(t, s->window->first_whole,
-		                                  max_long(s->window->end_whole - 1, 0))];
+		mean[t] = mean[clamp_long(t, s->window->first_whole,
+		                          max_long(s->window->end_whole - 1, 0))];
+}
+
+static void score_frames(struct suppressor *s, void (*job)(void *, long, int))
+{
+	parallel_for(s->window->config->threads, s->voice_tiles, job, s);
+	average_tiles(s, s->score, s->tile_scores);
+	average_tiles(s, s->strict, s->tile_strict);
+}
+
+static void measure_echo(struct suppressor *s)
+{
+	const struct echo_window *window = s->window;
+	float *level = s->echo_level;
+
+	memset(level, 0, window->frames * sizeof *level);
+	for (long tile = 0; tile < s->voice_tiles; tile++) {
+		for (long t = 0; t < window->frames; t++) {
+			struct cell echo;
+
+			vector_kernels()->subtract(
+			        (float *)&echo, (float *)(tile_of(&window->mic, tile) + t),
+			        (float *)(tile_of(&window->residual, tile) + t), 2 * TILE_BANDS);
+			level[t] += cell_energy(&echo) / (float)(s->voice_tiles * TILE_BANDS);
+		}
+	}
+	s->loudest_echo = fmaxf(s->loudest_echo, vector_kernels()->peak(level, window->frames));
+	for (long t = 0; t < window->frames; t++)
+		s->overload[t] = level[t] * powf(level[t] / (s->loudest_echo + 1e-24f), 2.f);
+	smooth_both_ways(s->overload, window->frames, 0.2f);
+	for (long t = 1; t < window->frames; t++)
+		level[t] = fmaxf(level[t], 0.5f * level[t - 1]);
 }
 
 static int compare_floats(const void *a, const void *b)
@@ -199,18 +246,28 @@ static int compare_floats(const void *a, const void *b)
 	return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-/* Marks as near end all but the active frames that score lowest. */
-static void trust_lowest(struct suppressor *s, double share)
+/* Of the active frames' values, once smoothed. Infinite if there are none. */
+static float quantile(struct suppressor *s, const float *values, double share)
 {
 	long count = 0;
 
-	smooth_both_ways(s->score, s->window->frames, 0.8f);
-	for (long t = 0; t < s->window->frames; t += 4)
+	memcpy(s->sorted, values, s->window->frames * sizeof *values);
+	smooth_both_ways(s->sorted, s->window->frames, 0.8f);
+	for (long t = 0; t < s->window->frames; t += 8)
 		if (is_active(s, t))
-			s->sorted[count++] = s->score[t];
+			s->sorted[count++] = s->sorted[t];
 	qsort(s->sorted, count, sizeof *s->sorted, compare_floats);
+	return count ? s->sorted[(long)(share * (double)count)] : -INFINITY;
+}
+
+/* Marks as near end all but the active frames that score lowest. */
+static void trust_lowest(struct suppressor *s, double share)
+{
+	float highest = quantile(s, s->score, share);
+
+	smooth_both_ways(s->score, s->window->frames, 0.8f);
 	for (long t = 0; t < s->window->frames; t++)
-		s->near[t] = count == 0 || s->score[t] > s->sorted[(long)(share * (double)count)];
+		s->near[t] = s->score[t] > highest;
 }
 
 /* An even sample of the frames without near end. Pauses count, for the echo's decay. */
@@ -237,8 +294,10 @@ void suppressor_run(struct suppressor *s, int mic)
 	float caution = window->config->suppression == SUPPRESS_STRONG ? 2 : 1;
 
 	s->mic = mic;
+	measure_echo(s);
 	score_frames(s, open_voice_tile);
 	s->listed_count = 0;
+	s->overheard = false;
 	if (!s->trained[mic]) {
 		trust_lowest(s, 0.4);
 		list_frames(s);
@@ -246,12 +305,19 @@ void suppressor_run(struct suppressor *s, int mic)
 	for (int round = 0; round < ROUNDS; round++) {
 		s->restart = round == 0 && s->listed_count > 0;
 		score_frames(s, fit_voice_tile);
-		find_near_end(s->near, s->score, window->frames, caution);
+		if (!s->trained[mic] && round == 0 && quantile(s, s->score, 0.15) > 0.12f) {
+			s->overheard = true;
+			break;
+		}
+		float usual = (float)clamp(3.f * quantile(s, s->strict, 0.3), 0.025f, 0.06f);
+		find_near_end(s->near, s->score, s->strict, window->frames, caution * usual);
 		list_frames(s);
 	}
+	for (long t = 0; s->overheard && t < window->frames; t++)
+		s->near[t] = 1;
 	s->restart = s->listed_count > 0;
 	parallel_for(window->config->threads, window->mic.count, finish_tile, s);
-	s->trained[mic] |= s->listed_count >= FEWEST_FITTED_FRAMES;
+	s->trained[mic] |= !s->overheard && s->listed_count >= FEWEST_FITTED_FRAMES;
 }
 
 bool suppressor_far_alone(const struct suppressor *s, long frame)
