@@ -19,6 +19,10 @@
 #define DIGITS "0123456789"
 #define MAX_NUMBER_BYTES 400
 
+/* Spreadsheets' error cells, and the first two bytes of a full-width digit. */
+static const char *const damaged_starts[] = {"#DIV/", "#N/A",    "#NAME?",  "#NUM!",
+                                             "#REF!", "#VALUE!", "\xef\xbc"};
+
 enum line_kind {
 	LINE_BLANK,
 	LINE_COMMENT,
@@ -136,6 +140,9 @@ static enum line_kind classify(const char *line)
 
 	if (!*start)
 		return LINE_BLANK;
+	for (int i = 0; !isdigit((unsigned char)*start) && i < COUNT_OF(damaged_starts); i++)
+		if (!strncmp(start, damaged_starts[i], strlen(damaged_starts[i])))
+			return LINE_NUMBERS;
 	if (strchr("*#%/", *start))
 		return LINE_COMMENT;
 
@@ -233,11 +240,30 @@ static int add_row(struct reading *reading, const char *name, const char *line, 
 	return 0;
 }
 
+/* Whether what seemed a heading has the shape of a row, and a number in one of its fields. */
+static bool resembles_row(const char *line, int columns, bool decimal_comma)
+{
+	const char *first = line + strspn(line, PADDING);
+	const char *gaps = decimal_comma ? "\t;|" : "\t;|,";
+	int fields = 0, numbers = 0;
+
+	if (!strpbrk(line, gaps) && *first && strchr(DIGITS "+-.", *first))
+		gaps = " ";
+	for (line += strspn(line, gaps); *line; line += strspn(line, gaps), fields++) {
+		size_t length = strcspn(line, gaps);
+
+		numbers += strspn(line, PADDING DIGITS ",.+-eE") >= length &&
+		           strcspn(line, DIGITS) < length;
+		line += length;
+	}
+	return numbers && fields == columns;
+}
+
 static void read_lines(struct reading *reading, const struct lines *lines)
 {
 	struct number_table *table = &reading->table;
-	const char *footer = NULL;
-	long number = 1, footer_number = 0;
+	const char *footer = NULL, *heading = NULL;
+	long number = 1, footer_number = 0, heading_number = 0;
 
 	for (const char *line = lines->text; line < lines->end;
 	     line += strlen(line) + 1, number++) {
@@ -248,6 +274,8 @@ static void read_lines(struct reading *reading, const struct lines *lines)
 			continue;
 		if (kind != LINE_NUMBERS && !table->rows) {
 			snprintf(table->heading, sizeof table->heading, "%s", line);
+			heading = kind == LINE_WORDS ? line : NULL;
+			heading_number = number;
 		} else if (kind == LINE_WORDS &&
 		           !strchr(DIGITS "+-.", line[strspn(line, PADDING)])) {
 			footer_number = footer ? footer_number : number;
@@ -266,7 +294,13 @@ static void read_lines(struct reading *reading, const struct lines *lines)
 	}
 	if (!table->rows) {
 		reading->failed_line = number;
-		error_set(&reading->error, "%s: holds no rows of plain numbers", lines->name);
+		error_set(&reading->error, "%s: holds no rows that are all numbers", lines->name);
+	} else if (heading && resembles_row(heading, table->columns, reading->decimal_comma)) {
+		reading->failed_line = number;
+		error_set(&reading->error,
+		          "%s: line %ld: '%.40s' is not all numbers; if it is a title, "
+		          "start it with #",
+		          lines->name, heading_number, heading);
 	}
 }
 
