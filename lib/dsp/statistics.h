@@ -1,0 +1,22 @@
+/* Medians and straight lines. */
+#ifndef DSP_STATISTICS_H
+#define DSP_STATISTICS_H
+
+/* Sorts the values, of which there is at least one. */
+double median(double *values, long count);
+
+struct line {
+	double intercept, slope;
+};
+
+/* A weighted least-squares fit, gathered a point at a time from a zeroed struct. */
+struct line_sums {
+	double weight, mean_x, mean_y, xx, xy;
+};
+
+void line_add(struct line_sums *sums, double x, double y, double weight);
+
+/* Level if all the points share one x. */
+struct line line_fit(const struct line_sums *sums);
+
+#endif

@@ -1,0 +1,21 @@
+/* Octave and third-octave bands (IEC 61260-1, base ten), and their filters. */
+#ifndef ROOM_BANDS_H
+#define ROOM_BANDS_H
+
+#define MAX_BANDS 32
+
+struct band {
+	double nominal_hz; /* the centre as it is written: 63, 125 */
+	double low_hz, high_hz;
+};
+
+/* Octaves from 63 Hz or thirds from 50 Hz, as far as the rate holds them. Returns the count. */
+int bands_list(struct band bands[MAX_BANDS], int per_octave, int rate_hz);
+
+/* A third-order Butterworth band-pass, run forward from rest. out may be `in`. */
+void band_filter(struct band band, int rate_hz, const float *in, float *out, long count);
+
+/* That filter's group delay at the centre of the band. */
+double band_delay_s(struct band band);
+
+#endif
