@@ -6,6 +6,13 @@
 #include "core/memory.h"
 #include "core/numeric.h"
 
+struct kautz_pole kautz_random_pole(struct random *random)
+{
+	double radius = 0.95 * sqrt(random_uniform(random)), angle = M_PI * random_uniform(random);
+
+	return (struct kautz_pole){radius * cos(angle), radius * sin(angle)};
+}
+
 struct kautz_section kautz_section_for(struct kautz_pole pole)
 {
 	double im_squared = square(pole.im), radius_squared = square(pole.re) + im_squared;

@@ -9,6 +9,8 @@
 #ifndef ADAPT_KAUTZ_BASIS_H
 #define ADAPT_KAUTZ_BASIS_H
 
+#include "core/random.h"
+
 #define KAUTZ_MAX_PAIRS 64
 
 /* Inside the unit circle. */
@@ -31,6 +33,9 @@ struct kautz_model {
 	struct kautz_pole poles[KAUTZ_MAX_PAIRS];
 	double weights[2 * KAUTZ_MAX_PAIRS];
 };
+
+/* Uniform over the upper half of a disc of radius 0.95. */
+struct kautz_pole kautz_random_pole(struct random *random);
 
 struct kautz_section kautz_section_for(struct kautz_pole pole);
 
