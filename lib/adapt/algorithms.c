@@ -5,9 +5,10 @@
 #include "adapt/algorithm.h"
 
 const struct adaptive_algorithm *const adaptive_algorithms[] = {
-        &lms_algorithm,  &dlms_algorithm,  &nlms_algorithm,   &pnlms_algorithm,  &ipnlms_algorithm,
-        &blms_algorithm, &sra_algorithm,   &newton_algorithm, &apa_algorithm,    &rls_algorithm,
-        &fdaf_algorithm, &ufdaf_algorithm, &pfdaf_algorithm,  &kalman_algorithm, NULL,
+        &lms_algorithm,    &dlms_algorithm,   &nlms_algorithm,  &pnlms_algorithm,
+        &ipnlms_algorithm, &blms_algorithm,   &sra_algorithm,   &newton_algorithm,
+        &apa_algorithm,    &rls_algorithm,    &fdaf_algorithm,  &ufdaf_algorithm,
+        &pfdaf_algorithm,  &kalman_algorithm, &kautz_algorithm, NULL,
 };
 
 const struct adaptive_algorithm *adaptive_find(const char *name)

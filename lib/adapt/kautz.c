@@ -74,8 +74,9 @@ static void *create(struct adaptive *filter, struct error *error)
 	double usual = fmin(ceil(bands_needed),
 	                    fmax(USUAL_MOST_BANDS, ceil(bands_needed / MOST_CROWDING)));
 
-	*k = (struct kautz){config->inputs, config->outputs, config->taps,
-	                    (long)adaptive_setting(filter, "bands", fmin(usual, MOST_BANDS))};
+	*k = (struct kautz){
+	        config->inputs, config->outputs, config->taps,
+	        .band_count = (long)adaptive_setting(filter, "bands", fmin(usual, MOST_BANDS))};
 	k->per_input = k->band_count * KAUTZ_BAND_FLOATS;
 	k->per_output = k->inputs * k->per_input;
 	if (k->per_output * k->outputs > 2 * ADAPTIVE_MAX_WEIGHTS) {

@@ -6,6 +6,7 @@
  */
 #include "adapt/kautz_scan.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "core/numeric.h"
