@@ -26,7 +26,7 @@
 struct projection {
 	double errors[MAX_ORDER];
 	double solution[MAX_ORDER]; /* mu s */
-	double pending[MAX_ORDER]; /* gains of vectors that the weights do not hold yet */
+	double pending[MAX_ORDER];  /* gains of vectors that the weights do not hold yet */
 };
 
 struct apa {

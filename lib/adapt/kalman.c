@@ -7,7 +7,9 @@
  *	p = a p (1 - g |X|^2 / 4) + (1 - a) |W|^2 + 8 |m|^2
  *
  * s takes in noise and a second talker at once, so no double-talk detector is needed. The last
- * term is not in those papers: steps that keep one direction mean that the path has moved.
+ * term is not in those papers: steps that keep one direction mean that the path has moved. That
+ * is slow to act once p is small, so by default a also drops while the residual resembles the
+ * prediction.
  */
 #include <string.h>
 
@@ -23,19 +25,42 @@
 /* Of the expected power, added to |W|^2 so that a bin that has had no echo can still learn one. */
 #define LEAST_DRIFT_SHARE 0.01
 
-/* The variances start again when the path's gain proves this far from what they supposed. */
+/* Until the path is found, the variances start again if its gain proves this far out. */
 #define GAIN_RISE 4
 #define GAIN_FALL 100
+
+/*
+ * Variances over the path's mean gain. Too little stalls the filter in the bins where the path is
+ * strong, while too much costs only some noise at first. Taps that were handed in are trusted.
+ */
+#define DOUBT 30
+#define DOUBT_OF_GIVEN_TAPS 0.01
+
+/* The watch for a moved path: its memory, and the correlation that chance seldom reaches. */
+#define WATCH_S 0.08
+#define CHANCE_CORRELATION 0.35
+#define MOVED_DRIFT_PER_S 15
+
+/* A prediction this far over the residual has found the path. */
+#define FOUND_RATIO 4
+
+/* Running sums of products of an output's prediction y and residual e. */
+struct watch {
+	double yy, ye, ee;
+};
 
 struct kalman {
 	struct partitioned bank;
 	long constrained;
 	float persistence; /* a */
-	double supposed_gain;
+	double supposed_gain, doubt;
+	bool has_found_path, follows_moves;
 	double *prior; /* [partition]: its share of the path's gain */
 	struct kalman_partition *states;
 	float **noise; /* [output]: s */
 	float *inverse;
+	double block_s;
+	struct watch *watches; /* [output] */
 };
 
 static double *prior_create(struct arena *arena, const struct partitioned *bank)
@@ -64,12 +89,12 @@ static void *create(struct adaptive *filter, struct error *error)
 	                       error) < 0)
 		return NULL;
 
-	double block_s = (double)bank->block / filter->config.rate_hz;
 	float *store = arena_floats(arena, 3 * state_count(bank) * bank->bins);
 
+	kalman->block_s = (double)bank->block / filter->config.rate_hz;
 	kalman->constrained = (long)adaptive_setting(filter, "constrain", 1);
 	kalman->persistence =
-	        (float)adaptive_setting(filter, "lambda", exp(-DRIFT_PER_S * block_s));
+	        (float)adaptive_setting(filter, "lambda", exp(-DRIFT_PER_S * kalman->block_s));
 	kalman->prior = prior_create(arena, bank);
 	kalman->states = arena_alloc(arena, state_count(bank), sizeof *kalman->states);
 	for (long i = 0; i < state_count(bank); i++, store += 3 * bank->bins)
@@ -77,6 +102,9 @@ static void *create(struct adaptive *filter, struct error *error)
 		        store, {store + bank->bins, store + 2 * bank->bins}};
 	kalman->noise = arena_rows(arena, bank->outputs, bank->bins);
 	kalman->inverse = arena_floats(arena, bank->bins);
+	kalman->doubt = DOUBT;
+	kalman->follows_moves = !filter->is_tuned;
+	kalman->watches = arena_alloc(arena, bank->outputs, sizeof *kalman->watches);
 	return kalman;
 }
 
@@ -86,7 +114,8 @@ static void suppose_gain(struct kalman *kalman, double gain)
 
 	for (long i = 0; i < state_count(bank); i++) {
 		struct kalman_partition state = kalman->states[i];
-		float variance = (float)(gain * kalman->prior[i % bank->partitions]);
+		float variance =
+		        (float)(kalman->doubt * gain * kalman->prior[i % bank->partitions]);
 
 		for (long k = 0; k < bank->bins; k++) {
 			state.variance[k] = variance;
@@ -96,11 +125,32 @@ static void suppose_gain(struct kalman *kalman, double gain)
 	kalman->supposed_gain = gain;
 }
 
-static void update_output(struct kalman *kalman, int output)
+/* A right filter leaves a residual unrelated to its prediction. Returns how far to lower a. */
+static double watch_path(struct kalman *kalman, const struct adaptive_hop *hop, int output)
+{
+	struct watch *watch = &kalman->watches[output];
+	const float *target = hop->target[output], *residual = hop->residual[output];
+	double keep = WATCH_S / (WATCH_S + kalman->block_s);
+	double dd = vector_energy(target, hop->frames), ee = vector_energy(residual, hop->frames);
+	double de = vector_kernels()->dot(target, residual, hop->frames);
+
+	*watch = (struct watch){keep * watch->yy + dd - 2 * de + ee, keep * watch->ye + de - ee,
+	                        keep * watch->ee + ee};
+	kalman->has_found_path |= watch->yy > FOUND_RATIO * watch->ee;
+	if (!(kalman->follows_moves && watch->yy > 0 &&
+	      square(watch->ye) > square(CHANCE_CORRELATION) * watch->yy * watch->ee))
+		return 0;
+	return fmin(MOVED_DRIFT_PER_S * kalman->block_s, 0.5) *
+	       fmin(square(watch->ye / watch->yy), 1);
+}
+
+static void update_output(struct kalman *kalman, int output, double moved)
 {
 	const struct spectral_kernels *kernels = spectral_kernels();
 	struct partitioned *bank = &kalman->bank;
-	double inflow = (1 - kalman->persistence) * LEAST_DRIFT_SHARE * kalman->supposed_gain;
+	float persistence = (float)(kalman->persistence * (1 - moved));
+	double inflow = ((1 - kalman->persistence) * LEAST_DRIFT_SHARE + DOUBT * moved) *
+	                kalman->supposed_gain;
 
 	kernels->follow_power(kalman->noise[output], 0.5f, 0.5f, bank->residual, bank->bins);
 	memset(kalman->inverse, 0, bank->bins * sizeof(float));
@@ -118,7 +168,7 @@ static void update_output(struct kalman *kalman, int output)
 
 			kernels->kalman_step(bank->weights[index], kalman->states[index],
 			                     partitioned_input(bank, i, q), bank->residual,
-			                     kalman->inverse, kalman->persistence,
+			                     kalman->inverse, persistence,
 			                     (float)(inflow * kalman->prior[q]), bank->bins);
 		}
 	}
@@ -129,12 +179,14 @@ static void process(void *state, const struct adaptive_hop *hop)
 	struct kalman *kalman = state;
 	double gain = hop->levels.path_gain;
 
-	if (gain > GAIN_RISE * kalman->supposed_gain || gain * GAIN_FALL < kalman->supposed_gain)
+	if (!kalman->has_found_path &&
+	    (gain > GAIN_RISE * kalman->supposed_gain || gain * GAIN_FALL < kalman->supposed_gain))
 		suppose_gain(kalman, gain);
 	partitioned_push(&kalman->bank, hop);
 	for (int j = 0; j < kalman->bank.outputs; j++) {
 		partitioned_residual(&kalman->bank, hop, j);
-		update_output(kalman, j);
+
+		update_output(kalman, j, watch_path(kalman, hop, j));
 	}
 	partitioned_constrain(&kalman->bank, kalman->constrained);
 }
@@ -144,6 +196,13 @@ static void set_taps(void *state, int input, int output, const float *taps)
 	struct kalman *kalman = state;
 
 	partitioned_set_taps(state, input, output, taps);
+	if (input == 0 && output == 0)
+		kalman->doubt = DOUBT;
+	if (vector_kernels()->peak(taps, kalman->bank.taps) > 0)
+		kalman->doubt = DOUBT_OF_GIVEN_TAPS;
+	kalman->watches[output] = (struct watch){0};
+	memset(kalman->noise[output], 0, kalman->bank.bins * sizeof(float));
+	kalman->has_found_path = false;
 	kalman->supposed_gain = 0;
 }
 

@@ -7,6 +7,9 @@
 /* Input this far under its usual level is a pause, through which that level is held. */
 #define PAUSE_RATIO 1e-4
 
+/* The path may be this much stronger for one sound than it is on average. */
+#define EXPLAINED_RATIO 2
+
 struct level_tracker level_tracker_start(int rate_hz, long taps)
 {
 	return (struct level_tracker){
@@ -33,13 +36,22 @@ struct levels level_tracker_advance(struct level_tracker *tracker, double input_
 		        clamp(tracker->frames_heard + (double)frames, 0, tracker->slow_frames);
 	}
 	follow(&tracker->recent_target_power, target_power, frames, tracker->fast_frames);
+	follow(&tracker->held_input_power, 0, frames, tracker->fast_frames);
+	if (input_power > tracker->held_input_power)
+		tracker->held_input_power = input_power;
 	if (target_power > tracker->loudest_target_power)
 		tracker->loudest_target_power = target_power;
 
 	double usual_input = tracker->input_power + SILENT_POWER;
 	double path_gain = (tracker->target_power + SILENT_POWER) / usual_input;
 
-	return (struct levels){usual_input, path_gain, tracker->recent_residual_power / path_gain};
+	double noise_power = tracker->recent_residual_power / path_gain;
+	/* The residual shows a new talker a hop late. A target far over its input shows one at
+	 * once. */
+	double unexplained = target_power / path_gain - EXPLAINED_RATIO * tracker->held_input_power;
+
+	return (struct levels){usual_input, path_gain,
+	                       unexplained > noise_power ? unexplained : noise_power};
 }
 
 void level_tracker_note_residual(struct level_tracker *tracker, double residual_power, long frames)

@@ -20,7 +20,7 @@ struct level_tracker {
 	double frames_heard;
 	double input_power, target_power;
 	double recent_target_power, recent_residual_power;
-	double loudest_target_power;
+	double held_input_power, loudest_target_power;
 };
 
 struct level_tracker level_tracker_start(int rate_hz, long taps);

@@ -12,7 +12,7 @@ long partitioned_usual_block(long taps)
 		return 4096;
 	if (taps > 6144)
 		return 1024;
-	return clamp_long(next_power_of_two(taps) / 4, 64, 256);
+	return clamp_long(next_power_of_two(taps) / 2, 64, 256);
 }
 
 static struct spectrum *spectra_create(struct arena *arena, long count, long bins)

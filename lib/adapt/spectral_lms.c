@@ -4,7 +4,7 @@
 
 /* Shares of the input's mean power and of the noise's, from trials on speech in rooms. */
 #define INPUT_SHARE 1e-4
-#define NOISE_SHARE 4
+#define NOISE_SHARE 1.5
 
 long whole_filter_block(long taps)
 {
