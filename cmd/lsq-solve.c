@@ -1,24 +1,30 @@
 /* lsq-solve: the filter that best maps a reference to a target, in a batch or adaptively. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "adapt/tap_measures.h"
 #include "cli/adaptive.h"
 #include "cli/adaptive_pass.h"
-#include "cli/filters.h"
+#include "cli/adaptive_taps.h"
+#include "cli/kautz.h"
 #include "cli/run.h"
 #include "cli/streams.h"
-#include "core/memory.h"
 #include "core/numeric.h"
-#include "core/vector.h"
+#include "io/filter_file.h"
 #include "solve/fir_fit.h"
 
 #define USUAL_FILTER_S 0.064
 #define MAX_CURVE_STEP_FRAMES 262144
-#define MAX_PLOTTED_PATHS 8
 #define HARMFUL_DB 3
 
+enum {
+	MODEL_FIR,
+	MODEL_KAUTZ,
+};
+
+static const char *const model_names[] = {"fir", "kautz", NULL};
+
 static struct {
+	int model;
 	long taps, curve_step_frames, seed;
 	double ridge;
 	const char *residual_path, *init_path, *curve_path, *truth_path;
@@ -31,7 +37,7 @@ static const struct algo_choice batch_choices[] = {
         {0},
 };
 
-static const struct algo_menu menu = {batch_choices, true};
+static const struct algo_menu menu = {batch_choices, true, "With --model kautz", kautz_choices};
 
 static const struct option_spec options[] = {
         PAIR_OPTIONS("the filter's input"),
@@ -43,6 +49,10 @@ static const struct option_spec options[] = {
          "for ls and wiener, relative to the mean of the diagonal (default: "
          "follows the noise)",
          .real = &settings.ridge, .min = 0, .max = 1e12},
+        {"model", 0, "NAME", "the filter's structure (default: fir)", .choice = &settings.model,
+         .choices = model_names},
+        KAUTZ_OPTIONS,
+        SEED_OPTION(&settings.seed),
         {"init", 0, "FILE", "start adapting from this filter", .input = &settings.init_path},
         {"residual", 0, "FILE", "write what the filter leaves of INPUT",
          .output = &settings.residual_path},
@@ -83,35 +93,17 @@ static void refuse_option(const char *name, const char *method)
 		fail_usage("--%s does not apply to %s", name, method);
 }
 
-/* A matrix of the job's shape and rate, from time zero on. */
-static struct audio load_matrix(const struct job *job, const char *path)
-{
-	struct filter_info info;
-	struct audio loaded = load_filter(path, NULL, job->input->rate_hz, &info);
-
-	if (loaded.channels != job->reference->channels * job->input->channels)
-		fail("%s: has %d channel%s, but a filter from %d to %d has %d", info.name,
-		     loaded.channels, loaded.channels == 1 ? "" : "s", job->reference->channels,
-		     job->input->channels, job->reference->channels * job->input->channels);
-
-	struct audio matrix =
-	        audio_excerpt(&loaded, info.lead_frames, loaded.frames - info.lead_frames);
-
-	audio_free(&loaded);
-	return matrix;
-}
-
 static void load_filters(struct job *job)
 {
 	if (settings.truth_path) {
-		job->truth = load_matrix(job, settings.truth_path);
+		job->truth = load_taps_for(job->pass.pair, settings.truth_path);
 		job->pass.truth = &job->truth;
 		if (isnan(taps_misalignment_db(&job->truth, &job->truth)))
 			fail("%s: is all zeros, so there is no misalignment from it",
 			     input_name(settings.truth_path));
 	}
 	if (settings.init_path)
-		job->init = load_matrix(job, settings.init_path);
+		job->init = load_taps_for(job->pass.pair, settings.init_path);
 	if (!settings.taps)
 		settings.taps = settings.init_path ? job->init.frames
 		                                   : lround(USUAL_FILTER_S * job->input->rate_hz);
@@ -222,52 +214,9 @@ static void fit_adaptively(struct job *job)
 	report_integer(report_root(), "restarts", adaptive_restarts(filter));
 }
 
-static void plot_taps(const struct audio *taps)
-{
-	double *time_ms = memory_alloc(2 * taps->frames, sizeof *time_ms),
-	       *tap = time_ms + taps->frames;
-
-	plot_panel((struct panel){.x_label = "Delay (ms)", .y_label = "Tap"});
-	for (int path = 0; path < min_long(taps->channels, MAX_PLOTTED_PATHS); path++) {
-		char label[32];
-
-		for (long m = 0; m < taps->frames; m++) {
-			time_ms[m] = 1000.0 * (double)m / taps->rate_hz;
-			tap[m] = taps->samples[path][m];
-		}
-		snprintf(label, sizeof label, "channel %d", path + 1);
-		plot_line(taps->channels > 1 ? label : NULL, time_ms, tap, taps->frames);
-	}
-	free(time_ms);
-}
-
-static void describe_taps(const struct job *job)
-{
-	const struct audio *taps = &job->taps;
-
-	for (int path = 0; path < taps->channels; path++) {
-		json_t *entry = report_element(report_root(), "filters");
-
-		report_integer(entry, "input", path / job->input->channels + 1);
-		report_integer(entry, "output", path % job->input->channels + 1);
-		report_real(entry, "gain_db",
-		            power_to_db(vector_energy(taps->samples[path], taps->frames)));
-		report_real(entry, "sparseness",
-		            taps_sparseness(taps->samples[path], taps->frames));
-	}
-	if (settings.truth_path) {
-		double misalignment_db = taps_misalignment_db(taps, &job->truth);
-
-		report_real(report_root(), "misalignment_db", misalignment_db);
-		detail("misalignment: %.1f dB", misalignment_db);
-	}
-	if (plot_is_wanted())
-		plot_taps(taps);
-}
-
 static void finish_job(struct job *job)
 {
-	describe_taps(job);
+	describe_taps(&job->taps, job->input->channels, job->pass.truth);
 	if (job->pass.residual)
 		finish_output(job->pass.residual);
 	if (job->output) {
@@ -281,6 +230,46 @@ static void finish_job(struct job *job)
 	audio_pair_close(job->pass.pair);
 }
 
+static struct algo_selection choose_method(void)
+{
+	bool is_kautz = settings.model == MODEL_KAUTZ;
+	struct algo_selection choice = is_kautz ? kautz_choose() : algo_choose(&menu, "ls");
+	const char *name = is_kautz ? "--model kautz" : choice.name;
+
+	if (is_kautz || choice.algorithm)
+		refuse_option("ridge", name);
+	if (!choice.algorithm || !choice.algorithm->set_taps)
+		refuse_option("init", name);
+	if (!is_kautz) {
+		refuse_option("pairs", "--model fir");
+		refuse_option("criterion", "--model fir");
+		refuse_option("seed", "--model fir");
+	}
+	if (!settings.curve_path && !plot_is_wanted())
+		refuse_option("curve-step", "a run with neither --curve nor --plot");
+	report_text(report_settings(), "model", model_names[settings.model]);
+	return choice;
+}
+
+static void run_fit(struct job *job, const struct algo_selection *choice)
+{
+	struct adaptive_config config = {choice->algorithm,           job->reference->channels,
+	                                 job->input->channels,        settings.taps,
+	                                 job->input->rate_hz,         .seed = settings.seed,
+	                                 .settings = choice->settings};
+
+	if (settings.model == MODEL_KAUTZ) {
+		job->pass.filter = open_kautz(choice, config, job->pass.pair);
+		fit_adaptively(job);
+		report_kautz(job->pass.filter);
+	} else if (choice->algorithm) {
+		job->pass.filter = open_adaptive(&config);
+		fit_adaptively(job);
+	} else {
+		fit_in_batch(job, choice->own_index);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	/* Without -o, the filter gives way to anything else that is sent to standard output. */
@@ -292,31 +281,15 @@ int main(int argc, char **argv)
 	    !is_standard_output(settings.curve_path) &&
 	    !is_standard_output(run_settings.report_path))
 		stream_settings.output_path = "-";
-	if (!settings.curve_path && !plot_is_wanted())
-		refuse_option("curve-step", "a run with neither --curve nor --plot");
 
-	struct algo_selection choice = algo_choose(&menu, "ls");
-
-	if (choice.algorithm)
-		refuse_option("ridge", choice.name);
-	if (!choice.algorithm || !choice.algorithm->set_taps)
-		refuse_option("init", choice.name);
-
+	struct algo_selection choice = choose_method();
 	struct job job = {.pass.pair = open_pair(operands.paths[0], !choice.algorithm)};
 
 	job.input = audio_pair_input(job.pass.pair);
 	job.reference = audio_pair_reference(job.pass.pair);
 	load_filters(&job);
-	if (choice.algorithm)
-		job.pass.filter = open_adaptive(&(struct adaptive_config){
-		        choice.algorithm, job.reference->channels, job.input->channels,
-		        settings.taps, job.input->rate_hz, .seed = settings.seed,
-		        .settings = choice.settings});
 	open_outputs(&job);
-	if (job.pass.filter)
-		fit_adaptively(&job);
-	else
-		fit_in_batch(&job, choice.own_index);
+	run_fit(&job, &choice);
 	finish_job(&job);
 	return run_finish();
 }

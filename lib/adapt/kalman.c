@@ -42,7 +42,7 @@
 #define MOVED_DRIFT_PER_S 15
 
 /* A prediction this far over the residual has found the path. */
-#define FOUND_RATIO 4
+#define FOUND_RATIO 30
 
 /* Running sums of products of an output's prediction y and residual e. */
 struct watch {

@@ -28,7 +28,8 @@ struct levels level_tracker_advance(struct level_tracker *tracker, double input_
 {
 	if (input_power > PAUSE_RATIO * tracker->input_power + SILENT_POWER) {
 		/* What came before a much louder start was only a pause. */
-		if (PAUSE_RATIO * input_power > tracker->input_power)
+		if (PAUSE_RATIO * input_power > tracker->input_power ||
+		    PAUSE_RATIO * target_power > tracker->target_power)
 			tracker->frames_heard = 0;
 		follow(&tracker->input_power, input_power, frames, tracker->frames_heard);
 		follow(&tracker->target_power, target_power, frames, tracker->frames_heard);

@@ -89,8 +89,7 @@ void partitioned_residual(struct partitioned *bank, const struct adaptive_hop *h
 			        bank->residual, partitioned_input(bank, i, q),
 			        bank->weights[partitioned_index(bank, i, output, q)], bank->bins);
 	fft_inverse(bank->fft, bank->residual, bank->samples);
-	memcpy(residual, hop->target[output], hop->frames * sizeof *residual);
-	kernels->add_scaled(residual, valid, -1, hop->frames);
+	kernels->subtract(residual, hop->target[output], valid, hop->frames);
 	memset(bank->samples, 0, bank->size * sizeof(float));
 	memcpy(valid, residual, hop->frames * sizeof *residual);
 	fft_forward(bank->fft, bank->samples, bank->residual);

@@ -36,11 +36,11 @@ void transversal_residual(const struct transversal *fir, const struct adaptive_h
 {
 	float *residual = hop->residual[output] + first;
 
-	vector_kernels()->scale(residual, hop->target[output] + first, -1, count);
+	memset(residual, 0, count * sizeof *residual);
 	for (int i = 0; i < fir->inputs; i++)
 		fir_kernels()->correlate(residual, count, transversal_weights(fir, i, output),
 		                         fir->taps, fir->window[i] + first);
-	vector_kernels()->scale(residual, residual, -1, count);
+	vector_kernels()->subtract(residual, hop->target[output] + first, residual, count);
 }
 
 void transversal_update(struct transversal *fir, int output, long first, long count,

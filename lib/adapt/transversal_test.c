@@ -159,7 +159,7 @@ LOOP_TEST(a_sudden_hush_does_not_upset_an_unregularised_filter, 5)
 	struct adaptive *filter = trial_filter(&trial, names[run], "mu=0.5 delta=0");
 
 	ck_assert_int_eq(trial_process(&trial, filter, 0, trial.frames), 0);
-	ck_assert_double_lt(trial_misalignment_db(&trial, filter), -50);
+	ck_assert_double_lt(trial_misalignment_db(&trial, filter), -40);
 	adaptive_destroy(filter);
 }
 

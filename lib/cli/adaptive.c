@@ -12,12 +12,12 @@
 
 struct algo_options algo_options;
 
-static void print_choice(const char *name, const char *summary,
+static void print_choice(int indent, const char *name, const char *summary,
                          const struct adaptive_parameter *parameter)
 {
-	printf("%-9s %s\n", name, summary);
+	printf("%*s%-9s %s\n", indent, "", name, summary);
 	for (; parameter && parameter->name; parameter++) {
-		printf("            %-9s %s", parameter->name, parameter->help);
+		printf("%*s%-9s %s", indent + 4, "", parameter->name, parameter->help);
 		for (int i = 0; parameter->choices && parameter->choices[i]; i++)
 			printf("%s%s%s", i ? ", " : " [", parameter->choices[i],
 			       parameter->choices[i + 1] ? "" : "]");
@@ -28,10 +28,14 @@ static void print_choice(const char *name, const char *summary,
 static _Noreturn void print_menu(const struct algo_menu *menu)
 {
 	for (const struct algo_choice *own = menu->own; own && own->name; own++)
-		print_choice(own->name, own->summary, own->parameters);
+		print_choice(0, own->name, own->summary, own->parameters);
 	for (int i = 0; menu->has_table && adaptive_algorithms[i]; i++)
-		print_choice(adaptive_algorithms[i]->name, adaptive_algorithms[i]->summary,
+		print_choice(0, adaptive_algorithms[i]->name, adaptive_algorithms[i]->summary,
 		             adaptive_algorithms[i]->parameters);
+	if (menu->other)
+		printf("\n%s:\n", menu->other_heading);
+	for (const struct algo_choice *other = menu->other; other && other->name; other++)
+		print_choice(4, other->name, other->summary, other->parameters);
 	printf("\nSet mu, delta and lambda with their own options, and the rest with --param "
 	       "NAME=VALUE.\nSee antiphon-algorithms(7).\n");
 	if (fflush(stdout) != 0)

@@ -15,6 +15,9 @@ struct algo_choice {
 struct algo_menu {
 	const struct algo_choice *own; /* may be NULL */
 	bool has_table;                /* whether the names of adaptive_algorithms count too */
+	/* For --algo help only: names that hold instead in another mode. May be NULL. */
+	const char *other_heading;
+	const struct algo_choice *other;
 };
 
 /* As typed. Nothing is checked until algo_choose. */

@@ -94,10 +94,8 @@ static void find_residual(struct pass_state *state, long frames)
 		return;
 	}
 	convolver_process(state->convolver, state->samples, residual, state->read_frames);
-	for (int j = 0; j < state->outputs; j++) {
-		vector_kernels()->scale(residual[j], residual[j], -1, frames);
-		vector_kernels()->add_scaled(residual[j], target[j], 1, frames);
-	}
+	for (int j = 0; j < state->outputs; j++)
+		vector_kernels()->subtract(residual[j], target[j], residual[j], frames);
 	if (state->spectra)
 		spectra_add(state->spectra, state->samples, frames);
 }
