@@ -15,7 +15,7 @@ from lab import Lab, ToolFailure
 
 
 def main(arguments: list[str]) -> int:
-    known = sorted(path.stem for path in Path(__file__).parent.glob("[a-z]*.py") if path.stem != "lab")
+    known = sorted({path.stem for path in Path(__file__).parent.glob("[a-z]*.py")} - {"lab"})
     if not arguments or not set(arguments[1:]) <= set(known):
         print(f"usage: experiments BUILD [{'|'.join(known)}]...", file=sys.stderr)
         return 2

@@ -33,8 +33,9 @@ class Lab:
 
     def run(self, command: str) -> None:
         tool, *arguments = shlex.split(command)
-        done = subprocess.run([self.programs / tool, *arguments], cwd=self.scratch, stdin=subprocess.DEVNULL,
-                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        done = subprocess.run(
+            [self.programs / tool, *arguments], cwd=self.scratch, stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         if done.returncode:
             raise ToolFailure(f"{command}: {done.stderr.strip()}")
 
@@ -55,13 +56,21 @@ class Lab:
         samples: Samples = soundfile.read(self.scratch / name)[0]
         return samples
 
+    def noise(self, kind: str, frames: int, rate_hz: int, seed: int) -> Samples:
+        """Noise of unit variance from sig-gen; `kind` may have options after it."""
+        self.run(f"sig-gen {kind} --level 0 --rate {rate_hz} --length {frames / rate_hz} "
+                 f"--seed {seed} -o noise.wav")
+        return self.get("noise.wav")
+
     def report(self, name: str) -> Any:
         return json.loads((self.scratch / name).read_text())
 
     def table(self, name: str, header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         """Write NAME.tsv, and print it in columns. Floats keep four significant digits."""
-        lines = [[f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row] for row in (header, *rows)]
-        (self.results / f"{name}.tsv").write_text("".join("\t".join(line) + "\n" for line in lines))
+        lines = [[f"{cell:.4g}" if isinstance(cell, float) else str(cell) for cell in row]
+                 for row in (header, *rows)]
+        text = "".join("\t".join(line) + "\n" for line in lines)
+        (self.results / f"{name}.tsv").write_text(text)
         widths = [max(map(len, column)) for column in zip(*lines)]
         for line in lines:
             print("  ".join(cell.ljust(width) for cell, width in zip(line, widths)).rstrip())
@@ -69,7 +78,7 @@ class Lab:
 
     @contextmanager
     def plot(self, name: str, x_label: str, y_label: str) -> Iterator[Any]:
-        """Give matplotlib axes, and afterwards write NAME.png with a legend of whatever has a label."""
+        """Give matplotlib axes, and afterwards write NAME.png with a legend of any labels."""
         figure = Figure(figsize=(8, 5), layout="constrained")
         axes = figure.add_subplot(xlabel=x_label, ylabel=y_label)
         axes.grid(alpha=0.3)
