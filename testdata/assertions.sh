@@ -1,6 +1,13 @@
 # shellcheck shell=bash
 # Assertions and measurements for the files in cases/.
 
+SKIPPED=77
+
+# skip: the case does not apply.
+skip() {
+	exit $SKIPPED
+}
+
 # fails STATUS PATTERN COMMAND...: the command exits with STATUS and its message matches.
 fails() {
 	local want=$1 pattern=$2 status=0

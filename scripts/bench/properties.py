@@ -24,7 +24,7 @@ Job = Callable[[Path, Path], list[Word]]
 STREAMING_JOBS: dict[str, Job] = {
     "aec": lambda x, d: ["aec", "--threads", 1, "-r", x, d],
     "aec-live": lambda x, d: ["aec", "--live", "-r", x, d],
-    "anc-fxlms": lambda x, d: noise_control([], RATE, 256, 1) + [x],
+    "anc-fxlms": lambda x, d: noise_control(256, 256, 1) + [x],
     "fir-apply": lambda x, d: ["fir-apply", "-f", inputs.responses(RATE, 3000), d],
     "lsq-solve": lambda x, d: ["lsq-solve", "-n", 500, "-r", x, d],
     "nlms": partial(adaptive_command, "nlms", 500),
@@ -33,27 +33,27 @@ STREAMING_JOBS: dict[str, Job] = {
 }
 
 
-def noise_control(options: list[Word], rate: int, path_taps: int, size: int) -> list[Word]:
+def noise_control(primary_taps: int, secondary_taps: int, size: int) -> list[Word]:
     """For `size` loudspeakers and as many microphones."""
-    return [
-        "anc-fxlms",
-        *options,
-        "-n",
-        512,
-        "--primary",
-        inputs.responses(rate, path_taps, size, 40),
-        "--secondary",
-        inputs.responses(rate, path_taps, size * size, 8),
-    ]
+    primary = inputs.responses(RATE, primary_taps, size, 40)
+    secondary = inputs.responses(RATE, secondary_taps, size * size, 8)
+    return ["anc-fxlms", "-n", 512, "--primary", primary, "--secondary", secondary]
 
 
-def control_rate(options: list[Word], size: int, seconds: int, target: float | None) -> Result:
-    cost = measure([*noise_control(options, RATE, 256, size), inputs.system(RATE, seconds)[0]])
-    return Result(cost, "", None, RATE * seconds / cost.cpu_s / 1e6, " M/s", at_least=target)
+def fxnlms_rate(seconds: int) -> Result:
+    noise = inputs.system(RATE, seconds)[0]
+    cost = measure([*noise_control(1024, 512, 1), "--algo", "fxnlms", noise])
+    return Result(cost, "Mframes/s", None, RATE * seconds / cost.cpu_s / 1e6, "", at_least=10)
+
+
+def multichannel_rate(seconds: int) -> Result:
+    cost = measure([*noise_control(256, 256, 4), inputs.system(RATE, seconds)[0]])
+    return Result(cost, "real time", None, seconds / cost.cpu_s, at_least=20)
 
 
 def control_rows() -> Iterator[Row]:
-    yield Row("anc-fxlms default 1x1", partial(control_rate, [], 1, 600, None), quick=True)
+    yield Row("anc-fxlms fxnlms 1x1 16k 600s", partial(fxnlms_rate, 600), quick=True)
+    yield Row("anc-fxlms default 4x4 16k 60s", partial(multichannel_rate, 60), quick=True)
 
 
 @cache

@@ -1,0 +1,109 @@
+# shellcheck shell=bash
+# aec-batch on one machine, and the example regression Makefile.
+
+# shellcheck source=testdata/calls.sh
+. "$TESTDATA/calls.sh"
+
+case_a_tree_is_cleaned_past_bad_files_and_ranked() {
+	make_call calls/a/good-
+	make_call calls/b/unrelated_ reverse
+	make_call calls/c/broken-
+	make_call calls/d/lonely-
+	sox calls/a/good-far.wav calls/a/good-lpb.flac
+	truncate -s 1000 calls/c/broken-mic.wav
+	cp calls/a/good-mic.wav calls/atomic.wav
+	rm calls/a/good-far.wav calls/d/lonely-far.wav
+	fails 1 '2 of 4 calls failed' aec-batch calls -o clean
+	[ "$(column 1)" = 'failed failed no-echo ok' ]
+	[[ $(column 6) == 'microphone: truncated'*'reference: no such file'* ]]
+	aec -r calls/a/good-lpb.flac calls/a/good-mic.wav -o want.wav
+	cmp want.wav clean/a/good-mic.wav
+	reports clean/a/good-mic.wav.json ".echo_removed_db - $(tail -n 1 clean/results.tsv | cut -f 2) | fabs < 0.01"
+}
+
+case_any_file_name_will_do() {
+	make_call "$AWKWARD_NAME/$AWKWARD_NAME "
+	aec-batch "./$AWKWARD_NAME" -o "$AWKWARD_NAME.out" --results - > table
+	[ -s "$AWKWARD_NAME.out/$AWKWARD_NAME mic.wav" ]
+	[ "$(awk -F '\t' '{ print NF }' table | xargs)" = '9 9' ]
+	printf '%s\0' "$AWKWARD_NAME/$AWKWARD_NAME "{mic,far}.wav | aec-batch -0 --list - -o clean
+	[ -s "clean/$AWKWARD_NAME/$AWKWARD_NAME mic.wav" ]
+	[ -z "$(find . -name hacked)" ]
+}
+
+case_a_list_stays_inside_the_output_folder() {
+	make_call ''
+	sox -M mic.wav far.wav both.wav
+	mkdir here && cd here || return
+	printf '../both.wav\r\n\n' | aec-batch -l - -o clean --ref-channels 2 -t flac -- --echo echo.wav
+	[ "$(soxi -t clean/_/both.flac)" = flac ]
+	[ -s clean/_/both.flac.echo.wav ]
+}
+
+case_only_what_is_missing_or_stale_is_done_again() {
+	stamps() { stat -c %y calls/clean/{1,2,3}-mic.wav; }
+	changed() { stamps | paste - before | awk -F '\t' '{ printf "%d", $1 != $2 }'; }
+	for call in 1 2 3; do
+		make_call calls/$call-
+	done
+	aec-batch calls -o calls/clean
+	stamps > before
+	rm calls/clean/1-mic.wav.json
+	touch calls/3-far.wav
+	aec-batch calls -o calls/clean
+	[ "$(changed)" = 101 ]
+	[ "$(wc -l < calls/clean/results.tsv)" = 4 ]
+	stamps > before
+	aec-batch calls -o calls/clean -- --suppress off
+	[ "$(changed)" = 111 ]
+}
+
+case_an_interrupted_batch_resumes() {
+	make_call calls/1-
+	make_call calls/2-
+	mkdir bin
+	cp "$(command -v aec-batch)" bin
+	cat > bin/aec <<- END
+		#!/bin/sh
+		case \$PWD in */work/1) touch '$PWD/stalled'; exec sleep 100 ;; esac
+		exec '$(command -v aec)' "\$@"
+	END
+	chmod +x bin/aec
+	bin/aec-batch -j 1 calls -o clean &
+	eventually test -e stalled -a -e clean/1-mic.wav.json
+	fails 1 'another batch' aec-batch calls -o clean
+	kill $!
+	ends_with 143 $!
+	[ "$(echo clean/*)" = 'clean/1-mic.wav clean/1-mic.wav.json' ]
+	ln clean/1-mic.wav first
+	aec-batch calls -o clean
+	[ "$(column 1)" = 'ok ok' ]
+	[ clean/1-mic.wav -ef first ]
+}
+
+case_refusals() {
+	make_call calls/
+	fails 2 'give -o' aec-batch calls
+	fails 2 'would replace' aec-batch calls -o calls/.
+	fails 2 'tail' aec-batch calls -o clean -- --tail nonsense
+	fails 2 'set by aec-batch' aec-batch calls -o clean -- -o out.wav
+	fails 1 'no recordings' aec-batch calls -o clean --mic near
+	fails 1 'would replace' aec-batch -l <(printf 'calls/mic.wav\tcalls/far.wav') -o .
+	fails 1 'output of both' aec-batch -l <(printf '%s\tcalls/far.wav\n' {,./}calls/mic.wav) -o clean
+	[ ! -e clean ]
+}
+
+case_the_example_makefile_passes_and_fails_by_thresholds() {
+	unset MAKEFLAGS
+	cp "$TESTDATA/../scripts/regression.mk" Makefile
+	make_call one-
+	make_call two-
+	make -j 2 | grep '^2 passed'
+	make -q results/one.json
+	fails 2 'check-one' make MIN_ECHO_REMOVED_DB=200
+	truncate -s 1000 two-mic.wav
+	make_call three-
+	fails 2 'truncated' make -k
+	[ -s results/three.json ]
+	[ results/two.json -ot two-mic.wav ]
+}

@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# For the cases that treat every tool alike.
+
+# One ordinary run of each tool and mode, on the files of make_ordinary_inputs. The last word is
+# the main input.
+ORDINARY_RUNS=(
+	'aec -r played.wav heard.wav'
+	'aec --live -r played.wav heard.wav'
+	'eq-inverse -n 1024 path.wav'
+	'fir-apply -f path.wav played.wav'
+	'lsq-solve -n 32 -r played.wav heard.wav'
+	'lsq-solve -n 32 --algo nlms -r played.wav heard.wav'
+	'rir-est -r played.wav heard.wav'
+	'rir-stats path.wav'
+	'sig-gen --length 1 pink'
+)
+
+make_ordinary_inputs() {
+	sig-gen white --rate 8000 --length 1.5 -e s16 -o played.wav
+	sox -R -r 8000 -n -e float -b 32 path.wav synth 0.2 noise fade l 0 0.2 0.2 gain -20 pad 20s
+	sox path.wav short-path.wav trim 15s 50s
+	fir-apply -f path.wav played.wav --trim -e s16 -o heard.wav
+	mkdir out
+}
+
+# for_each_run FUNCTION: call it with the words of each ordinary run.
+for_each_run() {
+	local run
+	make_ordinary_inputs
+	for run in "${ORDINARY_RUNS[@]}"; do
+		# shellcheck disable=SC2086
+		"$1" $run
+	done
+}
+
+nothing_is_left() {
+	[ -z "$(ls -A out)" ]
+}
+
+is_sanitized() {
+	grep -q __asan_init "$(command -v sig-gen)"
+}
+
+# option_list TOOL: a line for each long option in --help: its name and any argument's.
+option_list() {
+	"$1" --help | sed -nE 's/^(  -., |      )--([a-z-]+)( [A-Z][^ ]*)?.*/\2\3/p'
+}
+
+# eventually COMMAND...: it succeeds within a minute.
+eventually() {
+	local deadline=$((SECONDS + 60))
+	until "$@"; do
+		((SECONDS < deadline))
+		sleep 0.02
+	done
+}
+
+exists() {
+	compgen -G "$1" > /dev/null
+}
+
+# ends_with STATUS PID
+ends_with() {
+	local status=0
+	wait "$2" || status=$?
+	[ "$status" = "$1" ]
+}
