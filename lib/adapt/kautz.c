@@ -15,7 +15,7 @@
 #include "core/vector.h"
 
 /* The chain's delay, over the filter's length; its responses are not cut off sharply. */
-#define SPARE_DELAY 1.4
+#define SPARE_DELAY 1.15
 
 #define USUAL_MOST_BANDS 96
 #define MOST_BANDS 1024
@@ -30,8 +30,8 @@
 #define POWER_SMOOTHING 0.25f
 
 /* Shares of the input's and the noise's power that regularise each band. */
-#define INPUT_SHARE 0.001
-#define NOISE_SHARE 2
+#define INPUT_SHARE 0.005
+#define NOISE_SHARE 3
 
 struct kautz {
 	int inputs, outputs;

@@ -10,9 +10,8 @@
 #include "core/memory.h"
 
 enum itl_form {
-	ITL_ONE_SIDED, /* only the terms with the newest error: N times cheaper, and not the paper's
-	                */
 	ITL_FULL,
+	ITL_ONE_SIDED, /* only the terms with the newest error; not in the paper */
 };
 
 struct itl {

@@ -8,8 +8,8 @@
  *	itl      see adapt/kautz_itl.h; the kernel narrows as the step falls
  *	hybrid   itl for three quarters of the time, and then lms
  *
- * The paper gives no steps, no eta and no delta; the defaults here did best on its first
- *experiment.
+ * The paper gives no steps, no eta, no delta and no window. The defaults come from trials on its
+ * system and on others, with white noise and with speech.
  */
 #include "adapt/kautz_train.h"
 
@@ -28,9 +28,7 @@
 #define ITL_SHARE_OF_HYBRID 0.75
 #define MAX_WINDOW 256
 
-/* At the defaults, weights start this much smaller than the paper's, and poles move no further
- * at a time than this share of their distance from the unit circle. */
-#define QUIET_START 0.1
+/* At the defaults, a pole moves at most this share of its distance from the unit circle. */
 #define MAX_POLE_STRIDE 0.25
 
 struct trainer {
@@ -56,8 +54,8 @@ static void read_settings(struct trainer *t, struct adaptive *filter, int pairs)
 	static const double usual_mu[] = {[KAUTZ_LMS] = 0.03,
 	                                  [KAUTZ_LMS_SAS] = 0.02,
 	                                  [KAUTZ_NLMS] = 0.3,
-	                                  [KAUTZ_ITL] = 2,
-	                                  [KAUTZ_HYBRID] = 2};
+	                                  [KAUTZ_ITL] = 1.5,
+	                                  [KAUTZ_HYBRID] = 1.5};
 	double sharing = t->kind == KAUTZ_NLMS ? 1 : pairs * t->inputs;
 	double input_power = adaptive_setting_or_nan(filter, "input-power");
 	double target_power = adaptive_setting_or_nan(filter, "target-power");
@@ -80,9 +78,9 @@ static struct kautz_model random_start(struct trainer *t, int pairs)
 {
 	struct kautz_model model = {.pairs = pairs};
 
-	for (int i = 0; i < 2 * pairs; i++)
-		model.weights[i] =
-		        (t->is_automatic ? QUIET_START : 1) * (2 * random_uniform(&t->random) - 1);
+	/* The paper starts from random weights, which would be heard in the residual. */
+	for (int i = 0; i < 2 * pairs && !t->is_automatic; i++)
+		model.weights[i] = 2 * random_uniform(&t->random) - 1;
 	for (int pair = 0; pair < pairs; pair++)
 		model.poles[pair] = kautz_random_pole(&t->random);
 	return model;
@@ -95,8 +93,8 @@ static void *create(struct adaptive *filter, struct error *error)
 	struct trainer *t = arena_alloc(arena, 1, sizeof *t);
 	int pairs = (int)adaptive_setting(filter, "pairs", 1),
 	    paths = config->inputs * config->outputs;
-	int window = (int)adaptive_setting(filter, "window", 8);
-	enum itl_form form = (int)adaptive_setting(filter, "form", ITL_ONE_SIDED);
+	int window = (int)adaptive_setting(filter, "window", 2);
+	enum itl_form form = (int)adaptive_setting(filter, "form", ITL_FULL);
 
 	*t = (struct trainer){(int)adaptive_setting(filter, "trainer", KAUTZ_HOLD),
 	                      config->inputs,
@@ -156,9 +154,8 @@ static double limit_step(const struct trainer *t, double step, double error)
 {
 	double change =
 	        step * sqrt(dot(t, t->direction, t->direction) * dot(t, t->gradient, t->gradient));
-	double allowed = fabs(error) + (t->kind >= KAUTZ_ITL ? sqrt(PAPER_TARGET_POWER) : 0);
 
-	return change > allowed ? step * allowed / change : step;
+	return change > fabs(error) ? step * fabs(error) / change : step;
 }
 
 static void move(const struct trainer *t, struct kautz_filter *filter, const double *direction,
@@ -258,7 +255,7 @@ void kautz_set_model(struct adaptive *filter, int path, const struct kautz_model
 		t->filters[path].sections[pair] = kautz_section_for(model->poles[pair]);
 }
 
-static const char *const form_names[] = {"one-sided", "full", NULL};
+static const char *const form_names[] = {"full", "one-sided", NULL};
 
 /* clang-format off */
 #define STEP_PARAMETERS \
@@ -268,10 +265,10 @@ static const char *const form_names[] = {"one-sided", "full", NULL};
 
 #define ITL_PARAMETERS \
 	STEP_PARAMETERS, \
-	{"window", "errors compared (8)", .min = 1, .max = MAX_WINDOW, .is_integer = true}, \
-	{"form", "pair the newest error with each, or all with all", .choices = form_names}, \
-	{"kernel", "the kernel's variance at first (3.5)", .min = 1e-20, .max = 1e20}, \
-	{"kernel-end", "and at the end (0.5)", .min = 1e-20, .max = 1e20}
+	{"window", "errors compared (default 2)", .min = 1, .max = MAX_WINDOW, .is_integer = true}, \
+	{"form", "compare all errors, or only the newest, with the rest", .choices = form_names}, \
+	{"kernel", "the kernel's variance at first (default 3.5)", .min = 1e-20, .max = 1e20}, \
+	{"kernel-end", "and at the end (default 0.5)", .min = 1e-20, .max = 1e20}
 /* clang-format on */
 
 const struct adaptive_parameter kautz_lms_parameters[] = {STEP_PARAMETERS, {0}};
@@ -279,7 +276,9 @@ const struct adaptive_parameter kautz_nlms_parameters[] = {
         STEP_PARAMETERS, DELTA_PARAMETER("added to the gradient's energy"), {0}};
 const struct adaptive_parameter kautz_itl_parameters[] = {ITL_PARAMETERS, {0}};
 const struct adaptive_parameter kautz_hybrid_parameters[] = {
-        ITL_PARAMETERS, {"finish-mu", "first step of lms (0.002)", .min = 0, .max = 1e30}, {0}};
+        ITL_PARAMETERS,
+        {"finish-mu", "first step of lms (default 0.002 / pairs)", .min = 0, .max = 1e30},
+        {0}};
 
 #define TRAINER(title, list)                                                                       \
 	{                                                                                          \

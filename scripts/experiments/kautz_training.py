@@ -29,25 +29,28 @@ IDENTIFIERS = {
     "--algo lms-sas --mu 0.03": "58",
     "--algo nlms --mu 0.05 --delta 1e-6": "96",
     "--algo nlms --mu 0.3 --delta 5": "96",
-    "--algo itl --mu 0.2 --param form=full --param window=1": "100",
-    "--algo itl --mu 0.3 --param form=full --param window=2": "100",
-    "--algo itl --mu 0.5 --param form=full --param window=8": "100",
-    "--algo itl --mu 1 --param window=4": "-",
-    "--algo itl --mu 2 --param window=8": "-",
-    "--algo itl --mu 3 --param window=12": "-",
-    "--algo hybrid --mu 2": "-",
+    "--algo itl --mu 0.2 --param window=1": "100",
+    "--algo itl --mu 0.3 --param window=2": "100",
+    "--algo itl --mu 0.5 --param window=8": "100",
+    "--algo itl --mu 1 --param form=one-sided --param window=4": "-",
+    "--algo itl --mu 2 --param form=one-sided --param window=8": "-",
+    "--algo itl --mu 3 --param form=one-sided --param window=12": "-",
+    "--algo hybrid --mu 2 --param form=one-sided --param window=8": "-",
     "--algo ls": "-",
+    "--algo nlms": "-",
+    "--algo itl": "-",
+    "--algo hybrid": "-",
 }
-BEST_ITL = "--algo itl --mu 2 --param window=8"
+BEST_ITL = "--algo itl --mu 2 --param form=one-sided --param window=8"
 
 # Options, and the published percentage of starts that miss.
 INVERTERS = {
     "--algo nlms --mu 0.01 --delta 0.01": "12",
     "--algo nlms --mu 0.1 --delta 0.01": "12",
     "--algo nlms --mu 0.3 --delta 0.01": "12",
-    "--algo itl --mu 0.3 --param form=full": "4",
-    "--algo itl --mu 1 --param form=full": "4",
-    "--algo itl --mu 2 --param form=full": "4",
+    "--algo itl --mu 0.3 --param window=8": "4",
+    "--algo itl --mu 1 --param window=8": "4",
+    "--algo itl --mu 2 --param window=8": "4",
     "--algo ls": "-",
 }
 
