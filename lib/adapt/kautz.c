@@ -40,7 +40,7 @@ struct kautz {
 	struct regulariser regulariser;
 	struct kautz_band *bands;
 	float *states, *basis, *steps, *direction; /* for all inputs */
-	float *powers;                             /* of each band of each input */
+	float *powers;                             /* of both outputs of each band */
 	float **weights;                           /* for each output */
 	float *impulse_state, *impulse_basis;
 };
@@ -91,7 +91,7 @@ static void *create(struct adaptive *filter, struct error *error)
 	k->basis = arena_floats(arena, k->per_output);
 	k->steps = arena_floats(arena, k->per_output);
 	k->direction = arena_floats(arena, k->per_output);
-	k->powers = arena_floats(arena, k->inputs * k->band_count);
+	k->powers = arena_floats(arena, k->per_output / KAUTZ_ROUNDS);
 	k->weights = arena_rows(arena, k->outputs, k->per_output);
 	k->impulse_state = arena_floats(arena, k->per_input);
 	k->impulse_basis = arena_floats(arena, k->per_input);
@@ -106,18 +106,16 @@ static void balance_steps(struct kautz *k, double delta)
 	double floor = delta / (double)(k->inputs * k->taps) + SILENT_POWER;
 
 	k->delta = 0;
-	for (long band = 0; band < k->inputs * k->band_count; band++) {
-		float power = (float)(vector_energy(k->basis + band * KAUTZ_BAND_FLOATS,
-		                                    KAUTZ_BAND_FLOATS) /
-		                      KAUTZ_BAND_FLOATS);
+	for (long row = 0; row < k->per_output / KAUTZ_ROUNDS; row++) {
+		double power = vector_energy(k->basis + row * KAUTZ_ROUNDS, KAUTZ_ROUNDS) / KAUTZ_ROUNDS;
 
-		k->powers[band] += POWER_SMOOTHING * (power - k->powers[band]);
+		k->powers[row] += POWER_SMOOTHING * ((float)power - k->powers[row]);
 
-		float step = (float)(1 / (k->powers[band] + floor));
+		float step = (float)(1 / (k->powers[row] + floor));
 
-		for (long i = 0; i < KAUTZ_BAND_FLOATS; i++)
-			k->steps[band * KAUTZ_BAND_FLOATS + i] = step;
-		k->delta += (float)(KAUTZ_BAND_FLOATS * floor * step);
+		for (long round = 0; round < KAUTZ_ROUNDS; round++)
+			k->steps[row * KAUTZ_ROUNDS + round] = step;
+		k->delta += (float)(KAUTZ_ROUNDS * floor * step);
 	}
 }
 

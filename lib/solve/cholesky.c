@@ -1,4 +1,4 @@
-/* Cholesky factorisation, row by row, so that every sum runs along two rows. */
+/* Cholesky factorisation, column by column, so that the sums do not wait for one another. */
 #include "solve/cholesky.h"
 
 #include <math.h>
@@ -9,20 +9,20 @@ bool cholesky_factor(double *matrix, long size)
 {
 	const struct solve_kernels *kernels = solve_kernels();
 
-	for (long i = 0; i < size; i++) {
-		double *row = matrix + i * size;
-
-		for (long j = 0; j < i; j++) {
-			const double *above = matrix + j * size;
-
-			row[j] = (row[j] - kernels->dot(row, above, j)) / above[j];
-		}
-
-		double pivot = row[i] - kernels->dot(row, row, i);
+	for (long j = 0; j < size; j++) {
+		double *top = matrix + j * size, pivot = top[j] - kernels->dot(top, top, j);
 
 		if (!(pivot > 0))
 			return false;
-		row[i] = sqrt(pivot);
+		top[j] = sqrt(pivot);
+
+		double reciprocal = 1 / top[j];
+
+		for (long i = j + 1; i < size; i++) {
+			double *row = matrix + i * size;
+
+			row[j] = (row[j] - kernels->dot(row, top, j)) * reciprocal;
+		}
 	}
 	return true;
 }
