@@ -31,7 +31,7 @@
 
 /* Shares of the input's and the noise's power that regularise each band. */
 #define INPUT_SHARE 0.005
-#define NOISE_SHARE 3
+#define NOISE_SHARE 2
 
 struct kautz {
 	int inputs, outputs;

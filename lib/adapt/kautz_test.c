@@ -37,12 +37,9 @@ KERNEL_TEST(the_lanes_form_one_chain)
 	}
 }
 
-TEST(strongly_coloured_input_is_no_obstacle)
+static double misalignment_on_coloured_noise_db(const struct adaptive_algorithm *algorithm)
 {
-	enum {
-		TAPS = 300,
-		FRAMES = 12000
-	};
+	enum { TAPS = 300, FRAMES = 12000 };
 	float *x = test_noise(FRAMES, 0.01, 1), *path = test_noise(TAPS, 0.1, 2);
 	struct error error;
 
@@ -51,13 +48,20 @@ TEST(strongly_coloured_input_is_no_obstacle)
 
 	float *d = test_filtered(x, FRAMES, path, TAPS);
 	struct adaptive *filter = adaptive_create(
-	        &(struct adaptive_config){&kautz_algorithm, 1, 1, TAPS, .rate_hz = 8000}, &error);
+	        &(struct adaptive_config){algorithm, 1, 1, TAPS, .rate_hz = 8000}, &error);
 
 	ck_assert_int_eq(adaptive_process(filter, &x, &d, &d, FRAMES, &error), 0);
 
 	struct audio got = adaptive_get_taps(filter);
+	double misalignment_db = test_error_db(got.samples[0], path, TAPS);
 
-	ck_assert_double_lt(test_error_db(got.samples[0], path, TAPS), -35);
 	audio_free(&got);
 	adaptive_destroy(filter);
+	return misalignment_db;
+}
+
+TEST(balancing_the_bands_beats_nlms_on_coloured_noise)
+{
+	ck_assert_double_lt(misalignment_on_coloured_noise_db(&kautz_algorithm),
+	                    misalignment_on_coloured_noise_db(&nlms_algorithm) - 6);
 }
