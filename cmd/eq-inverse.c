@@ -68,7 +68,7 @@ static const struct option_spec options[] = {
          .real = &config.mu, .min = 1e-6, .max = 2},
         SEED_OPTION(&seed),
         {"pairs", 0, "N", "pole pairs of kautz (default: 32)", .integer = &pairs, .min = 1,
-         .max = MAX_KAUTZ_INVERSE_PAIRS},
+         .max = KAUTZ_MAX_PAIRS},
         REPORT_OPTION,
         PLOT_OPTION("each seat before and after"),
         {0},
@@ -144,16 +144,12 @@ static void fit_to_files(const struct seat_files *files, long usual_taps, int ch
 		           channels == 1 ? "" : "s");
 }
 
-static void check_cost(int seats)
+/* Of the methods whose time grows as the square of the length. */
+static long most_taps(int seats)
 {
-	long adaptive_taps = (long)sqrt((double)PREDISTORTION_MAX_WORK / seats);
-
-	if (method == METHOD_LS && config.taps > MAX_LEAST_SQUARES_TAPS)
-		fail_usage("--taps: the limit for ls is %d; kirkeby takes more",
-		           MAX_LEAST_SQUARES_TAPS);
-	if (method_adapts(config.method) && config.taps > adaptive_taps)
-		fail_usage("--taps: the limit for %s at %d seat%s is %ld; ls takes more",
-		           method_names[method], seats, seats == 1 ? "" : "s", adaptive_taps);
+	if (method_adapts(config.method))
+		return (long)sqrt((double)PREDISTORTION_MAX_WORK / seats);
+	return method == METHOD_LS ? MAX_LEAST_SQUARES_TAPS : MAX_TAPS;
 }
 
 static void free_all(struct audio *list, int count)
@@ -167,11 +163,14 @@ static struct audio correct(const struct seat_files *files)
 {
 	struct audio *seats = memory_alloc(files->speakers, sizeof *seats), filters;
 	struct speaker_design *designs = memory_alloc(files->speakers, sizeof *designs);
+	long usual_taps = inverse_default_taps(&config, files->matrices->rate_hz);
+	long limit = most_taps(files->operands.count * files->microphones);
 	struct error error;
 
-	fit_to_files(files, inverse_default_taps(&config, files->matrices->rate_hz),
-	             files->speakers);
-	check_cost(files->operands.count * files->microphones);
+	if (config.taps > limit)
+		fail_usage("--taps: the limit for %s is %ld here; kirkeby takes more",
+		           method_names[method], limit);
+	fit_to_files(files, min_long(usual_taps, limit), files->speakers);
 	for (int speaker = 0; speaker < files->speakers; speaker++)
 		seats[speaker] = seat_files_gather(files, speaker);
 	if (inverse_design(&config, seats, files->speakers, &filters, designs, &error) < 0)

@@ -120,13 +120,14 @@ static void report_method(json_t *speaker, const struct inverse_config *config,
 		report_real(object, "q", section.q > 0 ? section.q : NAN);
 	}
 	for (int i = 0; i < design->kautz.pairs; i++) {
-		const struct kautz_term *term = &design->kautz.terms[i];
+		struct kautz_pole pole = design->kautz.poles[i];
+		const double *weights = design->kautz.weights + 2L * i;
 		json_t *object = report_element(speaker, "kautz_pairs");
-		double gain = design->kautz.gain;
+		double gain = db_to_amplitude(design->scaling_db);
 
-		report_reals(object, "pole", (double[]){term->pole_re, term->pole_im}, 2);
-		report_reals(object, "weights",
-		             (double[]){gain * term->weights[0], gain * term->weights[1]}, 2);
+		report_reals(object, "pole", (double[]){pole.re, pole.im}, 2);
+		report_reals(object, "weights", (double[]){gain * weights[0], gain * weights[1]},
+		             2);
 	}
 }
 
@@ -170,6 +171,7 @@ static void report_speaker(json_t *object, const struct seat_files *files,
 	report_band(object, design->band);
 	report_real(object, "peak_gain_db", design->peak_gain_db);
 	report_real(object, "mean_gain_db", design->mean_gain_db);
+	report_real(object, "scaling_db", design->scaling_db);
 	report_real(object, "boost_db", design->boost_db);
 	report_real(object, "loudness_loss_db", -prediction->loudness_db);
 	report_curve(object, "target_db", prediction->target_db, grid);

@@ -22,7 +22,8 @@ static struct sums sum_seats(struct meter *meter, const struct audio *seats, dou
 	struct log_grid grid = meter->grid;
 	struct sums sums = {arena_doubles(arena, grid.count), arena_doubles(arena, grid.count),
 	                    arena_doubles(arena, grid.count)};
-	double *seat_db = arena_doubles(arena, grid.count), *broad_db = arena_doubles(arena, grid.count);
+	double *seat_db = arena_doubles(arena, grid.count),
+	       *broad_db = arena_doubles(arena, grid.count);
 	struct band band = {0};
 
 	for (int seat = 0; seat < seats->channels; seat++) {

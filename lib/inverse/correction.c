@@ -61,7 +61,8 @@ static void fade_outside(const struct inverse_task *task, double *gain_db)
 		if (gain_db[i] < 0)
 			gain_db[i] *= band_weight(cut_band, hz);
 		else if (weight < 1)
-			gain_db[i] = weight * clamp(hz < band.low_hz ? low_db : high_db, 0, gain_db[i]);
+			gain_db[i] =
+			        weight * clamp(hz < band.low_hz ? low_db : high_db, 0, gain_db[i]);
 	}
 }
 

@@ -59,8 +59,8 @@ struct audio head_trim(const struct audio *matrix)
 	long onset = matrix->frames, lead = seats_arrival(matrix->rate_hz);
 
 	for (int path = 0; path < matrix->channels; path++)
-		onset = min_long(onset, onset_of((struct response){matrix->samples[path],
-		                                                         matrix->frames}));
+		onset = min_long(
+		        onset, onset_of((struct response){matrix->samples[path], matrix->frames}));
 
 	long rest = matrix->frames - onset;
 	long kept = min_long(rest, (long)MAX_CROSSTALK_S * matrix->rate_hz);
@@ -275,27 +275,39 @@ static double cancel_bin(struct problem *problem, long bin, double limit, struct
 	return gain * wanted > limit ? limit / gain : wanted;
 }
 
-/* Outside the band the result is plain stereo. */
+/*
+ * Outside the band the result is plain stereo. On the way the canceller is turned towards its
+ * phase, or the two could cancel where they mix.
+ */
+static void make_bin(struct problem *problem, long bin, double limit)
+{
+	double weight = band_weight(problem->band, (double)bin * problem->meter.bin_hz);
+	struct matrix canceller = {0};
+	double gain = weight > 0 ? weight * cancel_bin(problem, bin, limit, &canceller) : 0;
+
+	for (int input = 0; input < EARS; input++) {
+		int plain = problem->plain_speakers[input];
+		double complex turned =
+		        gain * cexp(I * (weight - 1) * carg(canceller.at[input][plain]));
+
+		for (int speaker = 0; speaker < problem->speakers; speaker++) {
+			struct spectrum out = problem->bins[input * problem->speakers + speaker];
+			double complex value = turned * canceller.at[input][speaker];
+
+			if (speaker == plain)
+				value += (1 - weight) * fmin(limit, 1);
+			out.re[bin] = (float)creal(value);
+			out.im[bin] = (float)cimag(value);
+		}
+	}
+}
+
 static void make_canceller(struct problem *problem, double limit, struct audio *filters)
 {
 	struct meter *meter = &problem->meter;
-	int speakers = problem->speakers;
 
-	for (long bin = 0; bin < meter->bins; bin++) {
-		double weight = band_weight(problem->band, (double)bin * meter->bin_hz);
-		struct matrix canceller = {0};
-		double gain = weight > 0 ? weight * cancel_bin(problem, bin, limit, &canceller) : 0;
-
-		for (int channel = 0; channel < filters->channels; channel++) {
-			int input = channel / speakers, speaker = channel % speakers;
-			double complex value = gain * canceller.at[input][speaker];
-
-			if (speaker == problem->plain_speakers[input])
-				value += (1 - weight) * fmin(limit, 1);
-			problem->bins[channel].re[bin] = (float)creal(value);
-			problem->bins[channel].im[bin] = (float)cimag(value);
-		}
-	}
+	for (long bin = 0; bin < meter->bins; bin++)
+		make_bin(problem, bin, limit);
 	for (int channel = 0; channel < filters->channels; channel++) {
 		vector_kernels()->scale(meter->spectrum.re, problem->bins[channel].re, 1,
 		                        meter->bins);
@@ -334,9 +346,9 @@ static void choose_bands(struct problem *problem, const struct audio *head,
 	consensus_level_db(meter, head, REPORTED_OCTAVES, curve_db);
 	double midrange_db = band_mean(curve_db, meter->grid, midrange);
 
-for (int i = 0; i < meter->grid.count; i++)
-curve_db[i] = fmin(curve_db[i], midrange_db);
-design->band = problem->band = task_band(problem->config, curve_db, head->rate_hz, true);
+	for (int i = 0; i < meter->grid.count; i++)
+		curve_db[i] = fmin(curve_db[i], midrange_db);
+	design->band = problem->band = task_band(problem->config, curve_db, head->rate_hz, true);
 	design->judged = (struct band){fmax(design->band.low_hz, JUDGED_LOW_HZ),
 	                               fmin(design->band.high_hz, JUDGED_HIGH_HZ)};
 	if (design->judged.low_hz >= design->judged.high_hz)

@@ -11,7 +11,7 @@
 /* A third of a second resolves a twelfth of an octave at 50 Hz. */
 #define FILTER_S (1.0 / 3)
 #define LEAST_SQUARES_S (1.0 / 6)
-#define ADAPTIVE_S (1.0 / 48)
+#define ADAPTIVE_S (1.0 / 24)
 #define MIXED_DELAY_S 0.05
 
 /* Cutting a filter to length moves its peak, so the limit is lowered until the taps keep to it. */
@@ -72,7 +72,8 @@ static void realise(const struct inverse_task *task, const double *gain_db, floa
 	const struct inverse_config *config = task->config;
 
 	if (config->method == METHOD_KAUTZ) {
-		kautz_inverse_fit(task, gain_db, &design->kautz, taps);
+		design->kautz = kautz_inverse_fit(task, gain_db);
+		kautz_impulse_response(&design->kautz, taps, config->taps);
 	} else if (config->phase == PHASE_LINEAR) {
 		realise_linear_phase(task, gain_db, taps);
 	} else {
@@ -183,13 +184,12 @@ static int set_levels(const struct inverse_config *config, struct meter *meter,
 	}
 	for (int speaker = 0; speaker < filters->channels; speaker++) {
 		double gain_db = gains_db[speaker] + config->peak_gain_db - highest_db;
-		double gain = db_to_amplitude(gain_db);
 
 		vector_kernels()->scale(filters->samples[speaker], filters->samples[speaker],
-		                        (float)gain, filters->frames);
+		                        (float)db_to_amplitude(gain_db), filters->frames);
 		designs[speaker].peak_gain_db += gain_db;
 		designs[speaker].mean_gain_db += gain_db;
-		designs[speaker].kautz.gain = gain;
+		designs[speaker].scaling_db = gain_db;
 	}
 	free(gains_db);
 	return status;

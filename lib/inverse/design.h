@@ -12,9 +12,10 @@ struct speaker_design {
 	double boost_db;     /* the filter's peak over its mean level in the band */
 	double peak_gain_db; /* under config->peak_gain_db if balance calls for it */
 	double mean_gain_db; /* in the band */
+	double scaling_db;   /* applied to the design to reach that peak */
 	double delta, mu;    /* as used, by the methods that have them */
 	struct excess_phase excess_phase;
-	struct kautz_inverse kautz;
+	struct kautz_model kautz; /* before the scaling */
 };
 
 /* Whether the method inverts phase too, and so has a modelling delay and a delta. */

@@ -7,7 +7,7 @@
 #include "inverse/excess_phase.h"
 
 #include <stdbool.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "core/numeric.h"
 #include "inverse/seats.h"
@@ -21,21 +21,24 @@
 #define PRE_ECHO_MARGIN_DB 3
 
 /* Energy ahead of the arrival costs this many times more than energy as far behind it. */
-#define EARLY_COST 4
-#define RISE_S 0.0001
+#define EARLY_COST 48
+
+/* A section can move the arrival by up to this much, which is no gain in itself. */
+#define MOST_SHIFT_S 0.001
 
 /* A section must take this share off the spread. */
 #define LEAST_GAIN 0.01
 
-/* A section has died away, by 60 dB, after this many time constants. */
-#define TIME_CONSTANTS 7
+/* The delay holds this many time constants of a section, of which the window spares half. */
+#define TIME_CONSTANTS 10
 
 #define LOWEST_Q 0.3
 #define HIGHEST_Q 4
 #define COARSE_STEP_OCTAVES 0.5
 #define FINEST_STEP_OCTAVES 0.004
 #define MAX_MOVES 40
-#define MAX_ATTEMPTS 10
+#define JOINT_PASSES 2
+#define MAX_ATTEMPTS 6
 #define MAX_CANDIDATES 128
 
 static const double coarse_qs[] = {0, 0.6, 1.2, 2.4};
@@ -51,7 +54,7 @@ struct search {
 	struct meter meter;
 	struct spectrum undo;
 	float *tangents;
-	float *root_cost; /* of energy at each frame, with the arrival at the meter's size */
+	float *cost; /* of energy at each frame, with the arrival at the meter's size */
 	struct judged_seat *seats;
 	int seat_count;
 	struct band band;
@@ -135,20 +138,38 @@ static struct search search_create(const struct inverse_task *task, const double
 	        .band = {task->band.low_hz, fmin(task->band.high_hz, rate_hz / 4.0)},
 	        .longest_ringing_s = fmin(RINGING_S, (double)task->config->delay_frames / rate_hz),
 	};
-	long size = search.meter.size, rise = lround(RISE_S * rate_hz);
+	long size = search.meter.size;
 
 	search.undo = arena_spectrum(&search.arena, search.meter.bins);
 	search.tangents = bin_tangents(&search.meter, &search.arena);
-	search.root_cost = arena_floats(&search.arena, 2 * size);
+	search.cost = arena_floats(&search.arena, 2 * size);
 	search.seats = arena_alloc(&search.arena, search.seat_count, sizeof *search.seats);
 	prepare_seats(&search, task->seats, gain_db);
 	for (long i = 0; i < 2 * size; i++) {
-		long distance = i < size ? min_long(i - size + rise, 0) : i - size;
+		long distance = i - size;
 		double cost = log_distance_ms(distance, rate_hz) - log_distance_ms(0, rate_hz);
 
-		search.root_cost[i] = (float)sqrt(distance < 0 ? EARLY_COST * cost : cost);
+		search.cost[i] = (float)(distance < 0 ? EARLY_COST * cost : cost);
 	}
 	return search;
+}
+
+/* Of these energies, with the arrival moved downhill from where it was. */
+static double least_cost(const struct search *search, const float *energies, long arrival)
+{
+	long size = search->meter.size, reach = lround(MOST_SHIFT_S * search->meter.rate_hz);
+	const float *cost = search->cost + size - arrival;
+	double least = vector_kernels()->dot(energies, cost, size);
+
+	for (long way = -1; way <= 1; way += 2)
+		for (long shift = way; labs(shift) <= reach; shift += way) {
+			double moved = vector_kernels()->dot(energies, cost + shift, size);
+
+			if (moved >= least)
+				break;
+			least = moved;
+		}
+	return least;
 }
 
 /* With `accept`, these sections become the ones that later trials must beat. */
@@ -175,11 +196,10 @@ static struct verdict judge(struct search *search, const struct excess_phase *ex
 
 		verdict.pre_echo = fmax(verdict.pre_echo,
 		                        vector_energy(meter->samples, early) / energy / allowed);
-		vector_kernels()->multiply(meter->samples, meter->samples,
-		                           search->root_cost + meter->size - seat->arrival,
+		vector_kernels()->multiply(meter->samples, meter->samples, meter->samples,
 		                           meter->size);
 
-		double spread = vector_energy(meter->samples, meter->size) / energy;
+		double spread = least_cost(search, meter->samples, seat->arrival) / energy;
 
 		verdict.spread += spread / search->seat_count;
 		verdict.all_tighter &= spread < seat->spread;
@@ -287,6 +307,9 @@ static bool add_section(struct search *search, struct excess_phase *excess)
 			break;
 		trial.sections[trial.count++] = candidates[best].section;
 		refine(search, &trial, excess->count, COARSE_STEP_OCTAVES / 2);
+		/* The earlier sections had been standing in for some of the new one. */
+		for (int turn = 0; excess->count && turn < JOINT_PASSES * trial.count; turn++)
+			refine(search, &trial, turn % trial.count, COARSE_STEP_OCTAVES / 8);
 
 		struct verdict verdict = judge(search, &trial, false);
 

@@ -16,8 +16,8 @@
 #define MOST_DELTA_DB (-6)
 #define DELTA_BISECTIONS 8
 
-/* A delta under this share is lost in the rounding of single-precision spectra. */
-#define ROUNDING_DB (-70)
+/* A delta under this share of the highest power is lost in single-precision rounding. */
+#define ROUNDING_SHARE 3e-7
 
 #define POLARITY_S 0.001
 #define LIMITING_ROUNDS 12
@@ -93,7 +93,8 @@ struct inversion inversion_create(const struct inverse_task *task)
 	const struct audio *seats = task->seats;
 	/* Long enough that no correlation wraps around. */
 	long size = 2 * (seats->frames + task->config->taps);
-	struct inversion inversion = {.task = task, .meter = meter_create(seats->rate_hz, size)};
+	struct inversion inversion = {.task = task,
+	                              .meter = meter_for_responses(seats->rate_hz, size)};
 	struct meter *meter = &inversion.meter;
 
 	inversion.seat_gains = arena_floats(&inversion.arena, seats->channels);
@@ -104,11 +105,11 @@ struct inversion inversion_create(const struct inverse_task *task)
 	sum_seats(&inversion);
 	memcpy(meter->power, inversion.power, meter->bins * sizeof *meter->power);
 
-	double level_db = meter_mean_db(meter, task->band);
+	double level_db = meter_mean_db(meter, task->band), delta = task->config->delta;
 
-	inversion.delta = task->config->delta < 0
-	                          ? automatic_delta(&inversion, level_db)
-	                          : fmax(task->config->delta, db_to_power(level_db + ROUNDING_DB));
+	inversion.delta =
+	        fmax(delta < 0 ? automatic_delta(&inversion, level_db) : delta,
+	             ROUNDING_SHARE * vector_kernels()->peak(inversion.power, meter->bins));
 	divide(&inversion, inversion.delta);
 	inversion.plain_gain =
 	        polarity(seats, 0) * db_to_amplitude(meter_mean_db(meter, task->band));

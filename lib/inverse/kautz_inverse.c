@@ -8,7 +8,6 @@
 #include <complex.h>
 
 #include "core/numeric.h"
-#include "inverse/seats.h"
 #include "solve/cholesky.h"
 
 /* Relative to each diagonal element. */
@@ -18,7 +17,7 @@
 #define TIME_CONSTANTS 5
 
 /* Neighbouring resonances cross near their half-power points. */
-static void place_poles(const struct inverse_task *task, struct kautz_inverse *kautz)
+static void place_poles(const struct inverse_task *task, struct kautz_model *kautz)
 {
 	double radians_per_hz = 2 * M_PI / task->seats->rate_hz, fade = exp2(BAND_FADE_OCTAVES / 2);
 	double high = fmin(task->band.high_hz * fade * radians_per_hz, M_PI);
@@ -31,34 +30,35 @@ static void place_poles(const struct inverse_task *task, struct kautz_inverse *k
 		double from = low * pow(ratio, pair - 1), to = from * ratio;
 		double decay = fmax((to - from) / 2, TIME_CONSTANTS / (double)task->config->taps);
 
-		kautz->terms[pair].pole_re = exp(-decay) * cos(sqrt(from * to));
-		kautz->terms[pair].pole_im = exp(-decay) * sin(sqrt(from * to));
+		kautz->poles[pair].re = exp(-decay) * cos(sqrt(from * to));
+		kautz->poles[pair].im = exp(-decay) * sin(sqrt(from * to));
 	}
 }
 
 /* The frequency responses of the basis functions, each times `input`. */
-static void basis_at(const struct kautz_inverse *kautz, double radians, double complex input,
+static void basis_at(const struct kautz_model *kautz, double radians, double complex input,
                      double complex *basis)
 {
 	double complex delay = cexp(-I * radians);
 
 	for (long pair = 0; pair < kautz->pairs; pair++) {
-		double a = kautz->terms[pair].pole_re;
-		double r = square(a) + square(kautz->terms[pair].pole_im);
-		double complex resonance = input / (1 - 2 * a * delay + r * delay * delay);
+		struct kautz_section section = kautz_section_for(kautz->poles[pair]);
+		double complex middle = section.twice_re * delay;
+		double complex resonance =
+		        input / (1 - middle + section.radius_squared * delay * delay);
 
-		basis[2 * pair] = sqrt((1 + 2 * a + r) * (1 - r) / 2) * (delay - 1) * resonance;
-		basis[2 * pair + 1] = sqrt((1 - 2 * a + r) * (1 - r) / 2) * (delay + 1) * resonance;
-		input = (r - 2 * a * delay + delay * delay) * resonance;
+		basis[2 * pair] = section.gains[0] * (delay - 1) * resonance;
+		basis[2 * pair + 1] = section.gains[1] * (delay + 1) * resonance;
+		input = (section.radius_squared - middle + delay * delay) * resonance;
 	}
 }
 
-static void fit_weights(const struct meter *meter, struct kautz_inverse *kautz)
+static void fit_weights(const struct meter *meter, struct kautz_model *kautz)
 {
 	struct arena arena = {0};
 	long size = 2L * kautz->pairs;
-	double *normal = arena_doubles(&arena, size * size), *weights = arena_doubles(&arena, size);
-	double complex basis[2 * MAX_KAUTZ_INVERSE_PAIRS];
+	double *normal = arena_doubles(&arena, size * size), *weights = kautz->weights;
+	double complex basis[2 * KAUTZ_MAX_PAIRS];
 
 	for (int point = 0; point < meter->grid.count; point++) {
 		long bin = lround(log_grid_hz(meter->grid, point) / meter->bin_hz);
@@ -77,30 +77,16 @@ static void fit_weights(const struct meter *meter, struct kautz_inverse *kautz)
 		normal[row * size + row] *= 1 + RIDGE;
 	cholesky_factor(normal, size);
 	cholesky_solve(normal, size, weights);
-	for (long i = 0; i < size; i++)
-		kautz->terms[i / 2].weights[i % 2] = weights[i];
+
 	arena_free(&arena);
 }
 
-void kautz_inverse_fit(const struct inverse_task *task, const double *gain_db,
-                       struct kautz_inverse *kautz, float *taps)
+struct kautz_model kautz_inverse_fit(const struct inverse_task *task, const double *gain_db)
 {
-	struct meter *meter = task->meter;
-	double complex basis[2 * MAX_KAUTZ_INVERSE_PAIRS];
+	struct kautz_model kautz = {.pairs = task->config->pairs};
 
-	*kautz = (struct kautz_inverse){.pairs = task->config->pairs, .gain = 1};
-	place_poles(task, kautz);
-	meter_set_minimum_phase(meter, gain_db);
-	fit_weights(meter, kautz);
-	for (long bin = 0; bin < meter->bins; bin++) {
-		double complex sum = 0;
-
-		basis_at(kautz, 2 * M_PI * (double)bin / (double)meter->size, 1, basis);
-		for (int i = 0; i < 2 * kautz->pairs; i++)
-			sum += kautz->terms[i / 2].weights[i % 2] * basis[i];
-		meter->spectrum.re[bin] = (float)creal(sum);
-		meter->spectrum.im[bin] = (float)cimag(sum);
-	}
-	fft_inverse(meter->fft, meter->spectrum, meter->samples);
-	samples_excerpt(taps, meter->samples, meter->size, 0, task->config->taps);
+	place_poles(task, &kautz);
+	meter_set_minimum_phase(task->meter, gain_db);
+	fit_weights(task->meter, &kautz);
+	return kautz;
 }
