@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "core/numeric.h"
+#include "dsp/statistics.h"
 #include "dsp/window.h"
 
 #define GRID_FIRST_HZ 5
@@ -30,27 +31,23 @@ static int nearest_point(struct log_grid grid, double hz)
 	return (int)lround(log_grid_position(grid, hz));
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-	return (*(const double *)a > *(const double *)b) -
-	       (*(const double *)a < *(const double *)b);
-}
-
 /* The median level of the part that the loudspeaker plays. */
 static double passband_level_db(const double *level_db, struct log_grid grid, int first, int last)
 {
-	double *sorted = memory_alloc(grid.count, sizeof *sorted);
-	int quietest = first;
+	double *broad_db = memory_alloc(grid.count, sizeof *broad_db), loudest_db = -INFINITY;
+	int count = 0;
 
-	smooth_along_grid(sorted, level_db, grid, 1);
-	qsort(sorted + first, last - first + 1, sizeof *sorted, compare_doubles);
-	while (sorted[quietest] < sorted[last] - PASSBAND_RANGE_DB)
-		quietest++;
+	smooth_along_grid(broad_db, level_db, grid, 1);
+	for (int i = first; i <= last; i++)
+		loudest_db = fmax(loudest_db, broad_db[i]);
+	for (int i = first; i <= last; i++)
+		if (broad_db[i] >= loudest_db - PASSBAND_RANGE_DB)
+			broad_db[count++] = broad_db[i];
 
-	double median = sorted[(quietest + last) / 2];
+	double median_db = median(broad_db, count);
 
-	free(sorted);
-	return median;
+	free(broad_db);
+	return median_db;
 }
 
 static int bass_limit(const double *level_db, struct log_grid grid, int first, int last,

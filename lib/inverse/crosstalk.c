@@ -17,6 +17,7 @@
 #include "core/numeric.h"
 #include "inverse/consensus.h"
 #include "inverse/seats.h"
+#include "room/decay.h"
 #include "solve/cholesky.h"
 
 #define MOST_TURN_DOWN_DB 6
@@ -59,8 +60,7 @@ struct audio head_trim(const struct audio *matrix)
 	long onset = matrix->frames, lead = seats_arrival(matrix->rate_hz);
 
 	for (int path = 0; path < matrix->channels; path++)
-		onset = min_long(
-		        onset, onset_of((struct response){matrix->samples[path], matrix->frames}));
+		onset = min_long(onset, response_onset(matrix->samples[path], matrix->frames));
 
 	long rest = matrix->frames - onset;
 	long kept = min_long(rest, (long)MAX_CROSSTALK_S * matrix->rate_hz);

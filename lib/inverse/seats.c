@@ -7,17 +7,15 @@
 #include "core/vector.h"
 #include "dsp/convolve.h"
 #include "dsp/window.h"
+#include "room/decay.h"
 
 /* Room for the slow rise of a subwoofer, and for the ringing of a band-limited measurement. */
 #define LEAD_S 0.02
 
-/* ISO 3382-1 starts a response where it first comes within 20 dB of its peak. */
-#define ONSET_DB 20
-
 /* Seats are matched on this much direct sound, and moved by half of it at most. */
 #define DIRECT_S 0.002
 
-#define DECAY_BLOCK_S 0.02
+/* This much is always kept, however early the decay meets the noise. */
 #define SHORTEST_DECAY_S 0.1
 
 long seats_arrival(int rate_hz)
@@ -35,11 +33,6 @@ long first_within_db(const float *samples, long frames, double db)
 	return frame;
 }
 
-long onset_of(struct response response)
-{
-	return first_within_db(response.samples, response.frames, ONSET_DB);
-}
-
 void fade_ends(float *samples, long count, long rise, long fall)
 {
 	for (long i = 0; i < rise; i++)
@@ -49,19 +42,6 @@ void fade_ends(float *samples, long count, long rise, long fall)
 		        (float)window_hann((double)(fall - i) / (double)(fall + 1));
 }
 
-/* Frames until the decay comes within 3 dB of the level of its last quarter. */
-static long decay_frames(const float *samples, long frames, int rate_hz)
-{
-	long block = lround(DECAY_BLOCK_S * rate_hz), end = lround(SHORTEST_DECAY_S * rate_hz);
-	long quarter = max_long(frames / 4, 1);
-	double noise = vector_energy(samples + frames - quarter, quarter) / (double)quarter;
-
-	while (end + block < frames &&
-	       vector_energy(samples + end, block) > 2 * noise * (double)block)
-		end += block;
-	return end;
-}
-
 /* How far the direct sound of `other` lags that of `first`, each counted from its onset. */
 static long direct_sound_lag(struct response first, struct response other, int rate_hz)
 {
@@ -69,8 +49,10 @@ static long direct_sound_lag(struct response first, struct response other, int r
 	float *a = memory_alloc(4 * count, sizeof *a), *b = a + count, *match = b + count;
 	const float *at_lag = match + count - 1;
 
-	samples_excerpt(a, other.samples, other.frames, onset_of(other) - reach, count);
-	samples_excerpt(b, first.samples, first.frames, onset_of(first) - reach, count);
+	samples_excerpt(a, other.samples, other.frames,
+	                response_onset(other.samples, other.frames) - reach, count);
+	samples_excerpt(b, first.samples, first.frames,
+	                response_onset(first.samples, first.frames) - reach, count);
 	correlate(match, a, count, b, count);
 	for (long lag = -reach; lag <= reach; lag++)
 		if (fabsf(at_lag[lag]) > fabsf(at_lag[best]))
@@ -86,8 +68,10 @@ struct audio seats_gather(const struct response *responses, int count, int rate_
 
 	for (int seat = 0; seat < count; seat++) {
 		struct response response = responses[seat];
-		long onset = onset_of(response), rest = response.frames - onset;
-		long decay = decay_frames(response.samples + onset, rest, rate_hz);
+		long onset = response_onset(response.samples, response.frames),
+		     rest = response.frames - onset;
+		long decay = max_long(decay_find(response.samples + onset, rest, rate_hz).end,
+		                      lround(SHORTEST_DECAY_S * rate_hz));
 		long kept = min_long(min_long(rest, decay * 3 / 2), (long)MAX_RESPONSE_S * rate_hz);
 		long lead =
 		        arrival - (seat ? direct_sound_lag(responses[0], response, rate_hz) : 0);

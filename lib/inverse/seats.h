@@ -26,9 +26,6 @@ long seats_arrival(int rate_hz);
 /* The first frame whose magnitude is within `db` of the largest. */
 long first_within_db(const float *samples, long frames, double db);
 
-/* Where the direct sound starts. */
-long onset_of(struct response response);
-
 /* Half a Hann window over the first `rise` samples, and over the last `fall`. */
 void fade_ends(float *samples, long count, long rise, long fall);
 

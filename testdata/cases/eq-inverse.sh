@@ -203,12 +203,12 @@ case_sox_plays_the_text_form() {
 	holds "$(error_db got.wav want-right.wav) < -90"
 }
 
-# Before version 7, afir doubles the level even with gtype=none, so the gain is measured first.
+# The level is matched first: in ffmpeg 5.1, afir doubles it even with gtype=none.
 case_ffmpeg_plays_the_wav_form() {
 	reference
 	ffmpeg -v error -i in.wav -i filter.wav -lavfi afir=gtype=none -c:a pcm_f32le played.wav
-	sox -V1 played.wav got.wav trim 0 1 vol "$(awk "BEGIN {
-		print $(level_db played.wav) - ($(level_db want.wav)) > 3 ? 0.5 : 1 }")"
+	sox -V1 played.wav got.wav trim 0 1 norm -6
+	sox -V1 full.wav want.wav trim 0 1 norm -6
 	holds "$(error_db got.wav want.wav) < -90"
 }
 
