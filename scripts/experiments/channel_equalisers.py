@@ -14,7 +14,8 @@ CHANNEL = np.array([1, -0.6, 0.5, 0, 0.2])
 WHOLE_BAND = "--band 0:8000 --max-boost 40 --smoothing 48 -n 4096"
 DESIGNS = [(f"{method}, {taps} taps", f"--method {method} -n {taps} --delay 0 --delta 0")
            for taps in (4, 16, 64) for method in ("ls", "kirkeby", "fxlms", "adjoint")]
-DESIGNS += [(f"kautz, {pairs} pairs", f"--method kautz --pairs {pairs} {WHOLE_BAND}") for pairs in (8, 32, 64)]
+DESIGNS += [(f"kautz, {pairs} pairs", f"--method kautz --pairs {pairs} {WHOLE_BAND}")
+            for pairs in (8, 32)]
 DESIGNS += [("magnitude, 4096 taps", WHOLE_BAND)]
 
 

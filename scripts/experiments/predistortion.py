@@ -17,22 +17,25 @@ def corrected(lab: Lab, path: Samples, method: str) -> Samples:
     """The path in series with its inverse, at the gain of the design."""
     onset = int(np.argmax(np.abs(path) >= 0.1 * np.abs(path).max()))  # --delay counts from here
     lab.put("path.wav", path, RATE_HZ)
-    lab.run(f"eq-inverse path.wav --method {method} {METHODS[method]} -n {TAPS} --delay {DELAY - onset}"
-            " --delta 0 --report report.json -o filter.wav")
+    lab.run(f"eq-inverse path.wav --method {method} {METHODS[method]} -n {TAPS}"
+            f" --delay {DELAY - onset} --delta 0 --report report.json -o filter.wav")
     scaling_db = lab.report("report.json")["speakers"][0]["scaling_db"]
     return np.convolve(path, lab.get("filter.wav") * 10 ** (-scaling_db / 20))
 
 
 def run(lab: Lab) -> None:
-    paths = np.random.default_rng(1).standard_normal((PATHS, PATH_TAPS)) * np.exp(-0.1 * np.arange(PATH_TAPS))
+    paths = np.random.default_rng(1).standard_normal((PATHS, PATH_TAPS))
+    paths *= np.exp(-0.1 * np.arange(PATH_TAPS))
     paths /= np.linalg.norm(paths, axis=1, keepdims=True)
     rows: list[list[object]] = [["published (fxlms)", "yes", "nearly 1", "-", "-"]]
     with lab.plot("pulse", "sample", "first path in series with its inverse") as axes:
         for method in METHODS:
             results = np.array([corrected(lab, path, method) for path in paths])
-            deviation_db = decibels(np.sum((results - (np.arange(results.shape[1]) == DELAY)) ** 2, axis=1))
+            pulse = np.arange(results.shape[1]) == DELAY
+            deviation_db = decibels(np.sum((results - pulse) ** 2, axis=1))
             at_delay = np.sum(np.abs(results).argmax(axis=1) == DELAY)
             rows.append([method, f"{at_delay}/{PATHS}", float(np.median(results[:, DELAY])),
                          float(np.median(deviation_db)), float(deviation_db.max())])
             axes.plot(results[0], label=method)
-    lab.table("pulse", ["method", "peak_at_40", "median_height", "median_deviation_db", "worst_deviation_db"], rows)
+    header = ["method", "peak_at_40", "median_height", "median_deviation_db", "worst_deviation_db"]
+    lab.table("pulse", header, rows)

@@ -265,9 +265,9 @@ case_degenerate_responses_and_lengths_give_finite_filters() {
 			'--method kirkeby' '--method adjoint' '--method kautz'; do
 			read -ra words <<< "$options"
 			for taps in 1 2 33; do
-				eq-inverse -q --rate 1000 -n $taps "${words[@]}" $file -t txt > taps
+				eq-inverse -q --rate 1000 -n $taps "${words[@]}" $file -o taps.txt
 				awk -v n=$taps '{ sum += $1 * $1 }
-					END { exit !(NR == n && sum > 1e-4 && sum < 1.01) }' taps
+					END { exit !(NR == n && sum > 1e-4 && sum < 1.01) }' taps.txt
 			done
 		done
 	done
