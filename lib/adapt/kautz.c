@@ -107,7 +107,8 @@ static void balance_steps(struct kautz *k, double delta)
 
 	k->delta = 0;
 	for (long row = 0; row < k->per_output / KAUTZ_ROUNDS; row++) {
-		double power = vector_energy(k->basis + row * KAUTZ_ROUNDS, KAUTZ_ROUNDS) / KAUTZ_ROUNDS;
+		double power =
+		        vector_energy(k->basis + row * KAUTZ_ROUNDS, KAUTZ_ROUNDS) / KAUTZ_ROUNDS;
 
 		k->powers[row] += POWER_SMOOTHING * ((float)power - k->powers[row]);
 

@@ -39,7 +39,10 @@ KERNEL_TEST(the_lanes_form_one_chain)
 
 static double misalignment_on_coloured_noise_db(const struct adaptive_algorithm *algorithm)
 {
-	enum { TAPS = 300, FRAMES = 12000 };
+	enum {
+		TAPS = 300,
+		FRAMES = 12000
+	};
 	float *x = test_noise(FRAMES, 0.01, 1), *path = test_noise(TAPS, 0.1, 2);
 	struct error error;
 

@@ -19,11 +19,16 @@ struct precise_fft {
 	double complex *points, *spare;
 };
 
+static inline double complex complex_of(double re, double im)
+{
+	return __builtin_complex(re, im);
+}
+
 /* The operator would test every product for infinities. */
 static inline double complex times(double complex a, double complex b)
 {
-	return CMPLX(creal(a) * creal(b) - cimag(a) * cimag(b),
-	             creal(a) * cimag(b) + cimag(a) * creal(b));
+	return complex_of(creal(a) * creal(b) - cimag(a) * cimag(b),
+	                  creal(a) * cimag(b) + cimag(a) * creal(b));
 }
 
 struct precise_fft *precise_fft_create(long size)
@@ -118,7 +123,7 @@ void precise_fft_forward(struct precise_fft *fft, const double *samples, struct 
 	long half = fft->half;
 
 	for (long n = 0; n < half; n++)
-		fft->points[n] = CMPLX(samples[2 * n], samples[2 * n + 1]);
+		fft->points[n] = complex_of(samples[2 * n], samples[2 * n + 1]);
 	transform_points(fft);
 	for (long k = 0; k < half; k++) {
 		double complex here = fft->points[k], mirror = conj(fft->points[k ? half - k : 0]);
@@ -139,11 +144,11 @@ void precise_fft_inverse(struct precise_fft *fft, const double *re, const double
 	double scale = 0.5 / (double)half;
 
 	for (long k = 0; k < half; k++) {
-		double complex here = CMPLX(re[k], -im[k]),
-		               mirror = CMPLX(re[half - k], im[half - k]);
+		double complex here = complex_of(re[k], -im[k]),
+		               mirror = complex_of(re[half - k], im[half - k]);
 		double complex odd = times(here - mirror, fft->twiddle[k]);
 
-		fft->points[k] = here + mirror + CMPLX(cimag(odd), -creal(odd));
+		fft->points[k] = here + mirror + complex_of(cimag(odd), -creal(odd));
 	}
 	transform_points(fft);
 	for (long n = 0; n < count; n++)

@@ -8,7 +8,7 @@
 
 #define FRAMES 60000
 #define SEGMENT 256
-#define BINS (SEGMENT / 2 + 1)
+#define BINS 129
 
 static struct spectra *measure(int inputs, float *const *channels, long frames)
 {

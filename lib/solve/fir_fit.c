@@ -94,7 +94,7 @@ static void solve_by_levinson(struct solver *s, int output)
 		column[lag] = s->sums->input[0][lag];
 		target[lag] = s->sums->target[output][lag];
 	}
-	column[0] *= 1 + fmax(s->ridges[output], s->least_ridge);
+	column[0] *= 1 + s->ridges[output];
 	s->fit->singular |= levinson_solve(column, target, s->taps, solution) < s->taps;
 	for (long tap = 0; tap < s->taps; tap++)
 		s->filters[output][tap] = (float)solution[tap];
@@ -106,6 +106,9 @@ static void solve_first(struct solver *s, int output)
 	s->ridges[output] = s->config->ridge;
 	if (s->config->ridge < 0)
 		choose_ridge(s, output);
+	/* No refinement follows a Wiener solution to take the least ridge away. */
+	if (s->config->method == FIR_FIT_WIENER)
+		s->ridges[output] = fmax(s->ridges[output], s->least_ridge);
 	s->fit->ridge = fmax(s->fit->ridge, s->ridges[output]);
 	if (s->config->method == FIR_FIT_WIENER && s->inputs == 1)
 		solve_by_levinson(s, output);
