@@ -89,7 +89,7 @@ struct adaptive *adaptive_create(const struct adaptive_config *config, struct er
 	filter->block_frames = 1;
 	filter->hop_frames = SAMPLE_HOP_FRAMES;
 	filter->is_tuned = sets_the_step(filter);
-	filter->levels = level_tracker_start(config->rate_hz, config->taps);
+	filter->levels = level_tracker_start(config->rate_hz, config->taps * config->inputs);
 	filter->state = config->algorithm->create(filter, error);
 	if (!filter->state) {
 		adaptive_destroy(filter);
@@ -153,6 +153,7 @@ void adaptive_set_taps(struct adaptive *filter, const struct audio *taps)
 {
 	const struct adaptive_config *config = &filter->config;
 
+	level_tracker_skip_learning(&filter->levels);
 	for (int path = 0; path < taps->channels; path++) {
 		samples_excerpt(filter->taps, taps->samples[path], taps->frames, 0, config->taps);
 		config->algorithm->set_taps(filter->state, path / config->outputs,

@@ -85,7 +85,7 @@ long adaptive_block_frames(const struct adaptive *filter);
 /* Calls that bring multiples of this give the same samples, however the signal is divided. */
 long adaptive_hop_frames(const struct adaptive *filter);
 
-/* A rough cost, in multiply-adds of the kind that NLMS does twice for each tap. */
+/* A rough count of multiply-adds, in which one of double precision counts as two. */
 double adaptive_operations_per_frame(const struct adaptive *filter);
 
 /*

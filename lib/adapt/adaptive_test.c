@@ -180,3 +180,11 @@ TEST(sparseness_runs_from_even_taps_to_a_single_one)
 	ck_assert_double_nan(taps_sparseness((float[]){0, 0}, 2));
 	ck_assert_double_nan(taps_sparseness((float[]){1}, 1));
 }
+
+/* The start is not taken for noise, which would shorten the step tenfold. */
+TEST(a_long_filter_starts_at_full_speed)
+{
+	struct trial trial = trial_create(1, 1, 1000, 7000, 0.1, 0);
+
+	assert_converges(&trial, "nlms", -17);
+}

@@ -56,7 +56,7 @@ static void *create(struct adaptive *filter, struct error *error)
 		apa->lags[k] = arena_doubles(arena, order + SAMPLE_HOP_FRAMES) + order;
 	apa->inverses = arena_doubles(arena, MAX_PASS_FRAMES * order * order);
 	apa->projections = arena_alloc(arena, filter->config.outputs, sizeof *apa->projections);
-	filter->operations_per_frame += 8 * pow((double)order, 3);
+	filter->operations_per_frame += 2 * pow((double)order, 3);
 	return apa;
 }
 

@@ -65,31 +65,4 @@ static void correlate(float *out, long count, const float *a, long length, const
 	}
 }
 
-SIMD_INLINE vfloat update_vector(float *w, const float *along, float gain, const float *x)
-{
-	vfloat updated = v_load(w) + gain * v_load(along);
-
-	v_store(w, updated);
-	return updated * v_load(x);
-}
-
-static float update_and_filter(float *w, const float *along, float gain, const float *x, long taps)
-{
-	vfloat even = {0}, odd = {0};
-	float rest = 0;
-	long m = 0;
-
-	for (; m + 2 * LANES <= taps; m += 2 * LANES) {
-		even += update_vector(w + m, along + m, gain, x + m);
-		odd += update_vector(w + m + LANES, along + m + LANES, gain, x + m + LANES);
-	}
-	for (; m + LANES <= taps; m += LANES)
-		even += update_vector(w + m, along + m, gain, x + m);
-	for (; m < taps; m++) {
-		w[m] += gain * along[m];
-		rest += w[m] * x[m];
-	}
-	return v_sum(even + odd) + rest;
-}
-
-const struct fir_kernels KERNEL_TABLE(fir_kernels) = {correlate, update_and_filter};
+const struct fir_kernels KERNEL_TABLE(fir_kernels) = {correlate};

@@ -14,9 +14,6 @@ struct fir_kernels {
 	 * It may read, but does not use, up to DELAY_LINE_SLACK samples past the end of x.
 	 */
 	void (*correlate)(float *out, long count, const float *a, long length, const float *x);
-	/* w += gain along, and then returns w'x, all in one pass. */
-	float (*update_and_filter)(float *w, const float *along, float gain, const float *x,
-	                           long taps);
 };
 
 DECLARE_KERNELS(fir_kernels);

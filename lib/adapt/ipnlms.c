@@ -26,7 +26,7 @@ static void *create(struct adaptive *filter, struct error *error)
 	ipnlms->mu = adaptive_setting(filter, "mu", 0.5);
 	ipnlms->beta = adaptive_setting(filter, "beta", -0.5);
 	ipnlms->regulariser = regulariser_create(filter, NLMS_INPUT_SHARE, NLMS_NOISE_SHARE);
-	filter->operations_per_frame *= 4;
+	filter->operations_per_frame *= 3;
 	return ipnlms;
 }
 

@@ -9,10 +9,11 @@
  * s takes in noise and a second talker at once, so no double-talk detector is needed. The last
  * term is not in those papers: steps that keep one direction mean that the path has moved. That
  * is slow to act once p is small, so by default a also drops while the residual resembles the
- * prediction.
+ * prediction, and |X|^2 in the sum has the floor of adapt/leakage.h.
  */
 #include <string.h>
 
+#include "adapt/leakage.h"
 #include "adapt/partitioned.h"
 #include "adapt/spectral_kernels.h"
 
@@ -54,11 +55,13 @@ struct kalman {
 	long constrained;
 	float persistence; /* a */
 	double supposed_gain, doubt;
-	bool has_found_path, follows_moves;
+	bool has_found_path, is_tuned;
 	double *prior; /* [partition]: its share of the path's gain */
 	struct kalman_partition *states;
 	float **noise; /* [output]: s */
 	float *inverse;
+	float *power; /* of one input, over the length of the filter */
+	struct leakage leakage;
 	double block_s;
 	struct watch *watches; /* [output] */
 };
@@ -102,8 +105,10 @@ static void *create(struct adaptive *filter, struct error *error)
 		        store, {store + bank->bins, store + 2 * bank->bins}};
 	kalman->noise = arena_rows(arena, bank->outputs, bank->bins);
 	kalman->inverse = arena_floats(arena, bank->bins);
+	kalman->power = arena_floats(arena, bank->bins);
+	kalman->leakage = leakage_create(arena, bank->bins);
 	kalman->doubt = DOUBT;
-	kalman->follows_moves = !filter->is_tuned;
+	kalman->is_tuned = filter->is_tuned;
 	kalman->watches = arena_alloc(arena, bank->outputs, sizeof *kalman->watches);
 	return kalman;
 }
@@ -137,7 +142,7 @@ static double watch_path(struct kalman *kalman, const struct adaptive_hop *hop, 
 	*watch = (struct watch){keep * watch->yy + dd - 2 * de + ee, keep * watch->ye + de - ee,
 	                        keep * watch->ee + ee};
 	kalman->has_found_path |= watch->yy > FOUND_RATIO * watch->ee;
-	if (!(kalman->follows_moves && watch->yy > 0 &&
+	if (!(!kalman->is_tuned && watch->yy > 0 &&
 	      square(watch->ye) > square(CHANCE_CORRELATION) * watch->yy * watch->ee))
 		return 0;
 	return fmin(MOVED_DRIFT_PER_S * kalman->block_s, 0.5) *
@@ -159,7 +164,7 @@ static void update_output(struct kalman *kalman, int output, double moved)
 			kernels->add_uncertainty(
 			        kalman->inverse,
 			        kalman->states[partitioned_index(bank, i, output, q)].variance,
-			        partitioned_input(bank, i, q), bank->bins);
+			        partitioned_input(bank, i, q), kalman->leakage.floor, bank->bins);
 	kernels->invert_sum(kalman->inverse, kalman->noise[output], 2, (float)SILENT_POWER,
 	                    bank->bins);
 	for (int i = 0; i < bank->inputs; i++) {
@@ -174,6 +179,18 @@ static void update_output(struct kalman *kalman, int output, double moved)
 	}
 }
 
+static void follow_leakage(struct kalman *kalman)
+{
+	const struct partitioned *bank = &kalman->bank;
+	float share = 1 / (float)bank->partitions;
+
+	for (int i = 0; i < bank->inputs; i++)
+		spectral_kernels()->follow_power(kalman->power, i ? 1 : 1 - share,
+		                                 share / (float)bank->inputs,
+		                                 partitioned_input(bank, i, 0), bank->bins);
+	leakage_update(&kalman->leakage, kalman->power);
+}
+
 static void process(void *state, const struct adaptive_hop *hop)
 {
 	struct kalman *kalman = state;
@@ -183,6 +200,8 @@ static void process(void *state, const struct adaptive_hop *hop)
 	    (gain > GAIN_RISE * kalman->supposed_gain || gain * GAIN_FALL < kalman->supposed_gain))
 		suppose_gain(kalman, gain);
 	partitioned_push(&kalman->bank, hop);
+	if (!kalman->is_tuned)
+		follow_leakage(kalman);
 	for (int j = 0; j < kalman->bank.outputs; j++) {
 		partitioned_residual(&kalman->bank, hop, j);
 

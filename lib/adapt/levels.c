@@ -10,12 +10,24 @@
 /* The path may be this much stronger for one sound than it is on average. */
 #define EXPLAINED_RATIO 2
 
-struct level_tracker level_tracker_start(int rate_hz, long taps)
+/* NLMS gains some 25 dB on white input in this many frames for each tap. */
+#define LEARNING_FRAMES_PER_TAP 8
+#define LEAST_CAUTION 0.05
+
+struct level_tracker level_tracker_start(int rate_hz, long unknowns)
 {
+	double learning_frames = LEARNING_FRAMES_PER_TAP * (double)unknowns;
+
 	return (struct level_tracker){
-	        .slow_frames = fmax(SLOW_S * rate_hz, 4.0 * (double)taps),
+	        .slow_frames = fmax(SLOW_S * rate_hz, learning_frames),
+	        .learning_frames = learning_frames,
 	        .fast_frames = FAST_S * rate_hz,
 	};
+}
+
+void level_tracker_skip_learning(struct level_tracker *tracker)
+{
+	tracker->learning_frames = 1;
 }
 
 static void follow(double *mean, double value, long frames, double memory_frames)
@@ -51,8 +63,12 @@ struct levels level_tracker_advance(struct level_tracker *tracker, double input_
 	 * once. */
 	double unexplained = target_power / path_gain - EXPLAINED_RATIO * tracker->held_input_power;
 
+	double caution =
+	        clamp(square(tracker->frames_heard / tracker->learning_frames), LEAST_CAUTION, 1);
+
 	return (struct levels){usual_input, path_gain,
-	                       unexplained > noise_power ? unexplained : noise_power};
+	                       caution * (unexplained > noise_power ? unexplained : noise_power),
+	                       caution};
 }
 
 void level_tracker_note_residual(struct level_tracker *tracker, double residual_power, long frames)

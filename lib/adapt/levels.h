@@ -13,17 +13,23 @@ struct levels {
 	double path_gain;   /* the targets' power over the inputs' */
 	/* The latest residual's power, over path_gain: input weaker than this teaches little. */
 	double noise_power;
+	/* Rises to 1. At first the residual is mostly unlearnt path, so noise_power is scaled by
+	 * this. */
+	double caution;
 };
 
 struct level_tracker {
 	double slow_frames, fast_frames; /* time constants */
-	double frames_heard;
+	double frames_heard, learning_frames;
 	double input_power, target_power;
 	double recent_target_power, recent_residual_power;
 	double held_input_power, loudest_target_power;
 };
 
-struct level_tracker level_tracker_start(int rate_hz, long taps);
+struct level_tracker level_tracker_start(int rate_hz, long unknowns);
+
+/* For a filter that starts with taps already learnt. */
+void level_tracker_skip_learning(struct level_tracker *tracker);
 
 /* Takes the powers of a hop that is about to be filtered. */
 struct levels level_tracker_advance(struct level_tracker *tracker, double input_power,

@@ -52,7 +52,8 @@ static void *create(struct adaptive *filter, struct error *error)
 	newton->z = arena_floats(arena, size);
 	newton->learnt = arena_rows(arena, filter->config.outputs, size);
 	newton->gains = arena_rows(arena, filter->config.outputs, block);
-	filter->operations_per_frame += square((double)size) * (1 + (double)size / (double)block);
+	filter->operations_per_frame +=
+	        square((double)size) * (0.5 + (double)size / (3.0 * (double)block));
 	return newton;
 }
 

@@ -54,10 +54,10 @@ int partitioned_create(struct partitioned *bank, struct adaptive *filter, long u
 	bank->weights = spectra_create(arena, paths * bank->partitions, bank->bins);
 	bank->residual = arena_spectrum(arena, bank->bins);
 	bank->samples = arena_floats(arena, bank->size);
-	/* A scalar transform costs as much as some 25 vector multiply-adds a point and stage. */
+	/* Five transforms, and two complex products in each bin of each partition. */
 	filter->operations_per_frame =
 	        (double)(paths * bank->size) / (double)block *
-	        (12.0 * (double)bank->partitions + 100 * log2((double)bank->size));
+	        (5 * log2((double)bank->size) + 4.0 * (double)bank->partitions);
 	return 0;
 }
 

@@ -1,8 +1,11 @@
 /* The frequency-domain filters against their recursions, written plainly with a direct DFT. */
 #include <complex.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "adapt/leakage.h"
 #include "adapt/testing.h"
+#include "core/vector.h"
 
 #define INPUTS 2
 #define TAPS 21
@@ -230,4 +233,41 @@ TEST(kalman_keeps_its_path_under_a_loud_second_talker)
 	ck_assert_int_eq(trial_process(&trial, filter, 0, trial.frames), 0);
 	ck_assert_double_lt(trial_misalignment_db(&trial, filter), -20);
 	adaptive_destroy(filter);
+}
+
+/* Without the floor of adapt/leakage.h, these burst within a minute or two. */
+LOOP_TEST(a_tone_between_bins_does_not_make_a_constrained_filter_unstable, 2)
+{
+	const char *names[] = {"pfdaf", "kalman"};
+	struct trial trial = trial_create(1, 1, 5, 1500000, 0.1, 0);
+
+	for (long n = 0; n < trial.frames; n++)
+		trial.input[0][n] = (float)(0.5 * sin(2 * M_PI * 0.055 * (double)n));
+	trial_refilter(&trial, 1e-4);
+	trial.taps = 100;
+
+	struct adaptive *filter = trial_filter(&trial, names[run], "");
+
+	ck_assert_int_eq(trial_process(&trial, filter, 0, trial.frames), 0);
+	ck_assert_float_lt(
+	        vector_kernels()->peak(trial.residual[0] + trial.frames / 2, trial.frames / 2),
+	        1e-3);
+	adaptive_destroy(filter);
+}
+
+KERNEL_TEST(the_leakage_floor_matches_plain_sums)
+{
+	const long bins = 272;
+	struct leakage leakage = leakage_create(&test_arena, bins);
+	float *power = test_noise(bins, 1, 1), *want = test_zeros(bins);
+
+	for (long k = 0; k < bins; k++)
+		power[k] = expf(3 * power[k]);
+	for (long width = 4; width < bins; width *= 2)
+		for (long k = 0; k < bins; k++)
+			for (long other = 0; other < bins; other++)
+				if (labs(k / width - other / width) <= 1)
+					want[k] += 0.8f * power[other] / (float)(width * width);
+	leakage_update(&leakage, power);
+	ck_assert_double_lt(test_error_db(leakage.floor, want, bins), -110);
 }

@@ -27,7 +27,7 @@ static void *create(struct adaptive *filter, struct error *error)
 	pnlms->rho = (float)adaptive_setting(filter, "rho", 0.01);
 	pnlms->delta_p = adaptive_setting_or_nan(filter, "delta_p");
 	pnlms->regulariser = regulariser_create(filter, NLMS_INPUT_SHARE, NLMS_NOISE_SHARE);
-	filter->operations_per_frame *= 5;
+	filter->operations_per_frame *= 3;
 	return pnlms;
 }
 

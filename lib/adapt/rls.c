@@ -72,7 +72,7 @@ static void *create(struct adaptive *filter, struct error *error)
 	rls->weights = arena_alloc(arena, rls->fir.outputs, sizeof *rls->weights);
 	for (int j = 0; j < rls->fir.outputs; j++)
 		rls->weights[j] = arena_doubles(arena, size);
-	filter->operations_per_frame += 6 * square((double)size);
+	filter->operations_per_frame += 4 * square((double)size);
 	return rls;
 }
 

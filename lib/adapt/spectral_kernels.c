@@ -15,21 +15,24 @@ static void follow_power(float *power, float keep, float gain, struct spectrum x
 		v_store(power + k, keep * v_load(power + k) + gain * power_at(x, k));
 }
 
-static void normalise(struct spectrum e, float mu, const float *a, const float *b, float gain,
-                      float least, long count)
+static void normalise(struct spectrum e, float mu, const float *power, const float *floor,
+                      const float *noise, float gain, float least, long count)
 {
 	for (long k = 0; k < count; k += LANES) {
-		vfloat step = mu / (v_load(a + k) + gain * v_load(b + k) + least);
+		vfloat step = mu / (v_max(v_load(power + k), v_load(floor + k)) +
+		                    gain * v_load(noise + k) + least);
 
 		v_store(e.re + k, step * v_load(e.re + k));
 		v_store(e.im + k, step * v_load(e.im + k));
 	}
 }
 
-static void add_uncertainty(float *sum, const float *variance, struct spectrum x, long count)
+static void add_uncertainty(float *sum, const float *variance, struct spectrum x,
+                            const float *floor, long count)
 {
 	for (long k = 0; k < count; k += LANES)
-		v_store(sum + k, v_load(sum + k) + v_load(variance + k) * power_at(x, k));
+		v_store(sum + k, v_load(sum + k) + v_load(variance + k) * v_max(power_at(x, k),
+		                                                                v_load(floor + k)));
 }
 
 static void kalman_step(struct spectrum w, struct kalman_partition state, struct spectrum x,
@@ -64,6 +67,26 @@ static void invert_sum(float *sum, const float *noise, float gain, float least, 
 		v_store(sum + k, 1 / (v_load(sum + k) + gain * v_load(noise + k) + least));
 }
 
+static void sum_pairs(float *out, const float *x, long count)
+{
+	for (long k = 0; k < count; k += LANES) {
+		vfloat even, odd;
+
+		v_load_pairs(x + 2 * k, &even, &odd);
+		v_store(out + k, even + odd);
+	}
+}
+
+static void spread(float *out, const float *base, const float *x, float gain, long count)
+{
+	for (long k = 0; k < count; k += LANES) {
+		vfloat sum = v_load(base + k) +
+		             gain * (v_load(x + k - 1) + v_load(x + k) + v_load(x + k + 1));
+
+		v_store_pairs(out + 2 * k, sum, sum);
+	}
+}
+
 const struct spectral_kernels KERNEL_TABLE(spectral_kernels) = {
-        follow_power, normalise, add_uncertainty, kalman_step, invert_sum,
+        follow_power, normalise, add_uncertainty, kalman_step, invert_sum, sum_pairs, spread,
 };

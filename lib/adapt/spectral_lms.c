@@ -24,7 +24,8 @@ struct spectral_lms *spectral_lms_create(struct adaptive *filter, long usual_blo
 	lms->lambda = (float)adaptive_setting(filter, "lambda",
 	                                      1 - 1 / (double)max_long(2, bank->partitions));
 	lms->given_delta = adaptive_setting_or_nan(filter, "delta");
-	lms->noise_share = filter->is_tuned ? 0 : NOISE_SHARE;
+	lms->is_tuned = filter->is_tuned;
+	lms->leakage = leakage_create(&filter->arena, bank->bins);
 	lms->power = arena_floats(&filter->arena, bank->bins);
 	lms->noise = arena_rows(&filter->arena, bank->outputs, bank->bins);
 	return lms;
@@ -43,6 +44,8 @@ static void follow_input(struct spectral_lms *lms, struct levels levels, double 
 	for (int i = 0; i < bank->inputs; i++)
 		spectral_kernels()->follow_power(lms->power, i ? 1 : lms->lambda, gain,
 		                                 partitioned_input(bank, i, 0), bank->bins);
+	if (!lms->is_tuned)
+		leakage_update(&lms->leakage, lms->power);
 }
 
 void spectral_lms_process(void *state, const struct adaptive_hop *hop)
@@ -54,16 +57,17 @@ void spectral_lms_process(void *state, const struct adaptive_hop *hop)
 	double span = (double)(bank->partitions * bank->size * bank->inputs);
 	double mean_power = span * hop->levels.input_power;
 	float delta = (float)(given_or(lms->given_delta, INPUT_SHARE * mean_power) + SILENT_POWER);
-	float per_noise =
-	        (float)(lms->noise_share * span / (double)bank->block / hop->levels.path_gain);
+	float per_noise = lms->is_tuned ? 0
+	                                : (float)(NOISE_SHARE * hop->levels.caution * span /
+	                                          (double)bank->block / hop->levels.path_gain);
 
 	partitioned_push(bank, hop);
 	follow_input(lms, hop->levels, mean_power);
 	for (int j = 0; j < bank->outputs; j++) {
 		partitioned_residual(bank, hop, j);
 		kernels->follow_power(lms->noise[j], 0.5f, 0.5f, bank->residual, bank->bins);
-		kernels->normalise(bank->residual, lms->mu, lms->power, lms->noise[j], per_noise,
-		                   delta, bank->bins);
+		kernels->normalise(bank->residual, lms->mu, lms->power, lms->leakage.floor,
+		                   lms->noise[j], per_noise, delta, bank->bins);
 		for (int i = 0; i < bank->inputs; i++)
 			for (long q = 0; q < bank->partitions; q++)
 				vectors->add_cross(bank->weights[partitioned_index(bank, i, j, q)],

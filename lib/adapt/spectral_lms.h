@@ -4,19 +4,22 @@
  *	P = lambda P + (1 - lambda) |X_0|^2;  W_q += mu conj(X_q) E / (Q P + delta)
  *
  * P is summed over the inputs, and starts at the first block's mean. At the defaults, delta also
- * rises in each bin with the residual, so that noise and a second talker move the weights little.
+ * rises in each bin with the residual, so that noise and a second talker move the weights little,
+ * and Q P has the floor of adapt/leakage.h.
  */
 #ifndef ADAPT_SPECTRAL_LMS_H
 #define ADAPT_SPECTRAL_LMS_H
 
+#include "adapt/leakage.h"
 #include "adapt/partitioned.h"
 
 struct spectral_lms {
 	struct partitioned bank;
 	long constrained; /* partitions in each block */
 	float mu, lambda;
-	double given_delta, noise_share;
-	bool has_started;
+	double given_delta;
+	bool has_started, is_tuned;
+	struct leakage leakage;
 	float *power;  /* Q P */
 	float **noise; /* [output]: the residual's recent power */
 };

@@ -40,7 +40,7 @@ static void *create(struct adaptive *filter, struct error *error)
 	sra->regulariser = regulariser_create(filter, stretch * PROJECTION_INPUT_SHARE,
 	                                      stretch * PROJECTION_NOISE_SHARE);
 	sra->gram = gram_create(&filter->arena, size);
-	filter->operations_per_frame += pow((double)size, 3) / (double)block;
+	filter->operations_per_frame += pow((double)size, 3) / (3.0 * (double)block);
 	return sra;
 }
 

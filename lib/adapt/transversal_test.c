@@ -163,7 +163,7 @@ LOOP_TEST(a_sudden_hush_does_not_upset_an_unregularised_filter, 5)
 	adaptive_destroy(filter);
 }
 
-KERNEL_TEST(fir_kernels_match_plain_loops)
+KERNEL_TEST(correlate_matches_a_plain_loop)
 {
 	const long sizes[] = {1, 3, 16, 17, 64, 65, 131};
 
@@ -172,19 +172,11 @@ KERNEL_TEST(fir_kernels_match_plain_loops)
 		float *a = test_noise(length + 1, 1, 1) + 1;
 		float *x = test_noise(count + length + DELAY_LINE_SLACK, 1, 2) + 1;
 		float *got = test_noise(count + 1, 1, 3), *want = test_noise(count + 1, 1, 3);
-		double output = 0;
 
 		for (long n = 0; n < count; n++)
 			for (long k = 0; k < length; k++)
 				want[n] += a[k] * x[n + k];
 		fir_kernels()->correlate(got, count, a, length, x);
-		ck_assert_double_lt(test_error_db(got, want, count + 1), -115);
-		for (long n = 0; n < count; n++) {
-			want[n] += 0.5f * x[n];
-			output += (double)want[n] * x[n + 1];
-		}
-		ck_assert_double_eq_tol(
-		        fir_kernels()->update_and_filter(got, x, 0.5f, x + 1, count), output, 1e-3);
 		ck_assert_double_lt(test_error_db(got, want, count + 1), -115);
 	}
 }
