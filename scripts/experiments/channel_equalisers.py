@@ -6,10 +6,10 @@ gain, so it is that for white input.
 """
 
 import numpy as np
+from kautz_training import CHANNEL
 from lab import Lab, Samples, decibels
 
 RATE_HZ = 16000
-CHANNEL = np.array([1, -0.6, 0.5, 0, 0.2])
 
 WHOLE_BAND = "--band 0:8000 --max-boost 40 --smoothing 48 -n 4096"
 DESIGNS = [(f"{method}, {taps} taps", f"--method {method} -n {taps} --delay 0 --delta 0")
@@ -24,8 +24,8 @@ def error_db(series: Samples) -> float:
 
 
 def run(lab: Lab) -> None:
-    lab.put("channel.wav", CHANNEL, RATE_HZ)
-    rows: list[list[object]] = [["none", error_db(CHANNEL)]]
+    lab.put("channel.wav", np.array(CHANNEL), RATE_HZ)
+    rows: list[list[object]] = [["none", error_db(np.array(CHANNEL))]]
     for name, options in DESIGNS:
         lab.run(f"eq-inverse channel.wav {options} -o filter.wav")
         rows.append([name, error_db(np.convolve(CHANNEL, lab.get("filter.wav")))])
