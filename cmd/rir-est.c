@@ -187,6 +187,9 @@ static void report_findings(const struct job *job)
 	if (!m->sweeps.count && excited_octaves(&job->stimulus) < NARROW_OCTAVES)
 		warning("%s: excites only a narrow band, and tells nothing of the room outside it",
 		        job->stimulus_name);
+	if (survey->is_unsteady)
+		warning("%s: the sweeps are unevenly spaced, as if samples were lost",
+		        job->recording_name);
 	if (survey->heard_share < PARTLY_HEARD_SHARE)
 		warning("%s: holds only %.0f%% of the stimulus", job->recording_name,
 		        100 * survey->heard_share);

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "align/drift.h"
+#include "core/limits.h"
 #include "core/numeric.h"
 #include "dsp/fft.h"
 #include "dsp/resample.h"
@@ -24,25 +25,31 @@
 
 /* Rumble alone can rise by the lower contrast, but not in as many third octaves. */
 #define LOW_CONTRAST_DB 12
-#define LOW_CONTRAST_BANDS 9
+#define LOW_CONTRAST_BANDS 11
 #define HIGH_CONTRAST_DB 20
-#define HIGH_CONTRAST_BANDS 4
+#define HIGH_CONTRAST_BANDS 7
 #define BAND_RISE_DB 8
 #define BAND_RANGE_DB 35
+#define STRONG_RANGE_DB 15
+#define RISING_SHARE 0.7
 #define LOWEST_BAND_HZ 25
 
-/* A spike's power, over that of the background and that of its own block. */
+/* A spike's power, over that of the background and that of its own window. */
 #define SPIKE_DB 18
-#define SPIKE_CREST_DB 9
+#define SPIKE_CREST_DB 16
 
 #define WHITENING_HZ 20
 
-/* How much weaker than the strongest a further arrival may be. */
-#define ARRIVAL_RANGE_DB 25
+/* Weaker peaks may be side lobes of a signal that repeats itself. */
+#define PLAYING_RANGE_DB 12
+
+/* Of the signal or of the recording, whichever is shorter. */
+#define MIN_OVERLAP_SHARE 0.25
 
 /* Longer signals are correlated at a lower rate. */
 #define MAX_CORRELATED_FRAMES (1L << 23)
-#define MIN_CORRELATED_RATE_HZ 4000
+#define MAX_CORRELATED_SAMPLES (1L << 25)
+#define RETRY_FACTOR 4
 
 #define SILENT_SHARE 1e-3f
 
@@ -110,20 +117,28 @@ static void band_powers(struct search *search, double *powers, long centre, int 
 	                 (double)lags->rate_hz / (double)size, 1.0 / 3);
 }
 
+/* The longest run of third octaves that rise, or 0 if a good part of the strong ones do not. */
 static int rising_bands(struct search *search, long frame)
 {
 	double strongest = 0;
-	int count = 0;
+	int run = 0, longest = 0, strong = 0, strong_and_rising = 0;
 
 	band_powers(search, search->during, frame, 1);
 	band_powers(search, search->before, frame - search->guard - search->window / 2,
 	            BACKGROUND_WINDOWS);
 	for (int i = 0; i < search->grid.count; i++)
 		strongest = fmax(strongest, search->during[i]);
-	for (int i = 0; i < search->grid.count; i++)
-		count += search->during[i] > fmax(db_to_power(BAND_RISE_DB) * search->before[i],
-		                                  db_to_power(-BAND_RANGE_DB) * strongest);
-	return count;
+	for (int i = 0; i < search->grid.count; i++) {
+		bool is_strong = search->during[i] > db_to_power(-STRONG_RANGE_DB) * strongest;
+		bool rises = search->during[i] > fmax(db_to_power(BAND_RISE_DB) * search->before[i],
+		                                      db_to_power(-BAND_RANGE_DB) * strongest);
+
+		run = rises ? run + 1 : 0;
+		longest = run > longest ? run : longest;
+		strong += is_strong;
+		strong_and_rising += is_strong && rises;
+	}
+	return strong_and_rising >= RISING_SHARE * strong ? longest : 0;
 }
 
 static long strongest_frame(const struct search *search, long block, int *channel)
@@ -143,23 +158,32 @@ static long strongest_frame(const struct search *search, long block, int *channe
 	return best;
 }
 
+static bool stands_over(const struct search *search, int channel, long frame, struct span span,
+                        double db)
+{
+	const float *samples = search->lags->samples[channel];
+	long first = max_long(0, span.first),
+	     count = min_long(search->lags->frames, span.end) - first;
+
+	return count > 0 && square(samples[frame]) * (double)count >
+	                            db_to_power(db) * vector_energy(samples + first, count);
+}
+
 static bool is_spike(const struct search *search, long block)
 {
 	int channel = 0;
-	long frame = strongest_frame(search, block, &channel), end = frame - search->guard;
-	long count = min_long(end, BACKGROUND_BLOCKS * search->block);
-	const float *samples = search->lags->samples[channel];
-	double power = square(samples[frame]);
+	long frame = strongest_frame(search, block, &channel),
+	     reach = search->guard + BACKGROUND_BLOCKS * search->block;
+	struct span before = {frame - reach, frame - search->guard};
+	struct span after = {frame + search->guard, frame + reach};
+	struct span around = {frame - search->window / 2, frame + search->window / 2};
 
-	return count >= search->window &&
-	       power * (double)count >
-	               db_to_power(SPIKE_DB) * vector_energy(samples + end - count, count) &&
-	       power * (double)search->block >
-	               db_to_power(SPIKE_CREST_DB) *
-	                       vector_energy(samples + block * search->block, search->block);
+	return stands_over(search, channel, frame, before, SPIKE_DB) &&
+	       stands_over(search, channel, frame, after, SPIKE_DB) &&
+	       stands_over(search, channel, frame, around, SPIKE_CREST_DB);
 }
 
-static bool rises_broadly(struct search *search, long block)
+static bool rises_broadly(struct search *search, long block, double octaves)
 {
 	double background[BACKGROUND_BLOCKS];
 	long last = block - search->guard / search->block;
@@ -172,8 +196,9 @@ static bool rises_broadly(struct search *search, long block)
 	if (peak <= db_to_power(LOW_CONTRAST_DB) * level)
 		return false;
 	return rising_bands(search, block * search->block + search->block / 2) >=
-	       (peak > db_to_power(HIGH_CONTRAST_DB) * level ? HIGH_CONTRAST_BANDS
-	                                                     : LOW_CONTRAST_BANDS);
+	       (peak > db_to_power(HIGH_CONTRAST_DB) * level
+	                ? fmin(HIGH_CONTRAST_BANDS, 3 * octaves)
+	                : LOW_CONTRAST_BANDS);
 }
 
 static int strongest_first(const void *a, const void *b)
@@ -220,13 +245,13 @@ static void insert(struct arrivals *arrivals, long frame)
 	arrivals->frames[place] = frame;
 }
 
-void arrivals_find(struct arrivals *arrivals, const struct audio *lags, long end, long spacing,
-                   long smear)
+void arrivals_find(struct arrivals *arrivals, const struct audio *lags, struct arrival_rules rules)
 {
-	struct search search = start_search(lags, smear);
+	struct search search = start_search(lags, rules.smear);
 	struct candidate *candidates =
 	        arena_alloc(&search.arena, search.blocks, sizeof *candidates);
-	long count = list_peaks(&search, min_long(search.blocks, end / search.block), candidates);
+	long count =
+	        list_peaks(&search, min_long(search.blocks, rules.end / search.block), candidates);
 	double weakest = 0;
 
 	arrivals->count = 0;
@@ -235,11 +260,11 @@ void arrivals_find(struct arrivals *arrivals, const struct audio *lags, long end
 		long block = candidates[i].block;
 		int channel;
 
-		if (!is_apart(arrivals, block * search.block, spacing) ||
-		    !(is_spike(&search, block) || rises_broadly(&search, block)))
+		if (!is_apart(arrivals, block * search.block, rules.spacing) ||
+		    !(is_spike(&search, block) || rises_broadly(&search, block, rules.octaves)))
 			continue;
 		insert(arrivals, strongest_frame(&search, block, &channel));
-		weakest = fmax(weakest, db_to_power(-ARRIVAL_RANGE_DB) * candidates[i].energy);
+		weakest = fmax(weakest, db_to_power(-rules.range_db) * candidates[i].energy);
 	}
 	fft_destroy(search.fft);
 	arena_free(&search.arena);
@@ -263,27 +288,32 @@ static void whiten(struct spectrum bins, float *scratch, long count, double widt
 	vector_kernels()->multiply(bins.im, bins.im, scratch, count);
 }
 
-/* Frame `ahead` of the result is lag 0. */
+/* A channel for each of the signal's and each of the recording's. Frame `ahead` is lag 0. */
 static struct audio correlate_whitened(const struct audio *signal, const struct audio *recording,
                                        long ahead)
 {
 	long size = fft_fast_size(ahead + recording->frames), bins = size / 2 + 1;
-	struct audio lags = audio_excerpt(recording, -ahead, size);
+	struct audio lags =
+	        audio_create(signal->rate_hz, signal->channels * recording->channels, size);
 	struct arena arena = {0};
 	struct fft *fft = fft_create(size);
-	struct spectrum played = arena_spectrum(&arena, bins), heard = arena_spectrum(&arena, bins);
-	float *mix = arena_floats(&arena, signal->frames);
+	struct spectrum *played = arena_alloc(&arena, signal->channels, sizeof *played);
+	struct spectrum heard = arena_spectrum(&arena, bins), cross = arena_spectrum(&arena, bins);
 
-	for (int channel = 0; channel < signal->channels; channel++)
-		vector_kernels()->add_scaled(mix, signal->samples[channel], 1, signal->frames);
-	fft_forward_padded(fft, mix, signal->frames, played);
-	spectrum_keep_phase(played, bins);
-	for (int channel = 0; channel < lags.channels; channel++) {
-		fft_forward(fft, lags.samples[channel], heard);
-		whiten(heard, lags.samples[channel], bins,
-		       WHITENING_HZ * (double)size / lags.rate_hz);
-		vector_kernels()->cross(heard, heard, played, bins);
-		fft_inverse(fft, heard, lags.samples[channel]);
+	for (int i = 0; i < signal->channels; i++) {
+		played[i] = arena_spectrum(&arena, bins);
+		fft_forward_padded(fft, signal->samples[i], signal->frames, played[i]);
+		spectrum_keep_phase(played[i], bins);
+	}
+	for (int j = 0; j < recording->channels; j++) {
+		samples_excerpt(lags.samples[j], recording->samples[j], recording->frames, -ahead,
+		                size);
+		fft_forward(fft, lags.samples[j], heard);
+		whiten(heard, cross.re, bins, WHITENING_HZ * (double)size / lags.rate_hz);
+		for (int i = 0; i < signal->channels; i++) {
+			vector_kernels()->cross(cross, heard, played[i], bins);
+			fft_inverse(fft, cross, lags.samples[i * recording->channels + j]);
+		}
 	}
 	fft_destroy(fft);
 	arena_free(&arena);
@@ -321,6 +351,36 @@ double span_share_within(struct span span, long lag, long frames)
 	return within > 0 ? (double)within / (double)(span.end - span.first) : 0;
 }
 
+/* The recording's mean power during a playing, or 0 if it holds too little of that. */
+static double power_during(const struct audio *recording, struct span span, long lag)
+{
+	long first = max_long(0, lag + span.first),
+	     count = min_long(recording->frames, lag + span.end) - first;
+	double energy = 0;
+
+	if ((double)count <=
+	    MIN_OVERLAP_SHARE * (double)min_long(span.end - span.first, recording->frames))
+		return 0;
+	for (int j = 0; j < recording->channels; j++)
+		energy += vector_energy(recording->samples[j] + first, count);
+	return energy / (double)count;
+}
+
+static void drop_ghosts(struct arrivals *arrivals, const struct audio *recording, struct span span)
+{
+	double powers[MAX_ARRIVALS], most = 0;
+	int kept = 0;
+
+	for (int i = 0; i < arrivals->count; i++) {
+		powers[i] = power_during(recording, span, arrivals->frames[i]);
+		most = fmax(most, powers[i]);
+	}
+	for (int i = 0; i < arrivals->count; i++)
+		if (powers[i] > db_to_power(-PLAYING_RANGE_DB) * most)
+			arrivals->frames[kept++] = arrivals->frames[i];
+	arrivals->count = kept;
+}
+
 static void locate_at_one_rate(struct arrivals *arrivals, const struct audio *signal,
                                const struct audio *recording)
 {
@@ -328,26 +388,24 @@ static void locate_at_one_rate(struct arrivals *arrivals, const struct audio *si
 	long ahead = signal->frames + background;
 	struct audio lags = correlate_whitened(signal, recording, ahead);
 	struct span span = audio_sounding_span(signal);
-	long overlap = min_long(signal->frames, recording->frames);
+	struct arrival_rules rules = {
+	        .end = ahead + recording->frames,
+	        .spacing = (span.end - span.first) * 9 / 10,
+	        .smear = lround(USUAL_DRIFT * (double)min_long(signal->frames, recording->frames)),
+	        .range_db = PLAYING_RANGE_DB,
+	        .octaves = INFINITY,
+	};
 
-	arrivals_find(arrivals, &lags, ahead + recording->frames, (span.end - span.first) * 9 / 10,
-	              lround(USUAL_DRIFT * (double)overlap));
+	arrivals_find(arrivals, &lags, rules);
 	for (int i = 0; i < arrivals->count; i++)
 		arrivals->frames[i] -= ahead;
+	drop_ghosts(arrivals, recording, span);
 	audio_free(&lags);
 }
 
-void locate(struct arrivals *arrivals, const struct audio *signal, const struct audio *recording)
+static void locate_at(struct arrivals *arrivals, const struct audio *signal,
+                      const struct audio *recording, int rate_hz)
 {
-	long factor = min_long(divide_up(signal->frames + recording->frames, MAX_CORRELATED_FRAMES),
-	                       signal->rate_hz / MIN_CORRELATED_RATE_HZ);
-
-	if (factor <= 1) {
-		locate_at_one_rate(arrivals, signal, recording);
-		return;
-	}
-
-	int rate_hz = (int)(signal->rate_hz / factor);
 	struct audio played = resample_signal(signal, rate_hz);
 	struct audio heard = resample_signal(recording, rate_hz);
 
@@ -356,4 +414,19 @@ void locate(struct arrivals *arrivals, const struct audio *signal, const struct 
 		arrivals->frames[i] = arrivals->frames[i] * signal->rate_hz / rate_hz;
 	audio_free(&played);
 	audio_free(&heard);
+}
+
+void locate(struct arrivals *arrivals, const struct audio *signal, const struct audio *recording)
+{
+	long frames = signal->frames + recording->frames;
+	long factor = max_long(
+	        divide_up(frames, MAX_CORRELATED_FRAMES),
+	        divide_up(frames * signal->channels * recording->channels, MAX_CORRELATED_SAMPLES));
+
+	/* Drift blurs the high frequencies first, so what they hide may show without them. */
+	for (long rate_hz = signal->rate_hz / factor;; rate_hz /= RETRY_FACTOR) {
+		locate_at(arrivals, signal, recording, (int)max_long(rate_hz, MIN_RATE_HZ));
+		if (arrivals->count || rate_hz <= MIN_RATE_HZ)
+			return;
+	}
 }

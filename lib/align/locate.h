@@ -12,12 +12,16 @@ struct arrivals {
 	long frames[MAX_ARRIVALS];
 };
 
-/*
- * Finds the responses in a correlation or deconvolution that has a channel for each microphone.
- * They lie before `end`, at least `spacing` apart, and may be smeared over `smear` frames.
- */
-void arrivals_find(struct arrivals *arrivals, const struct audio *lags, long end, long spacing,
-                   long smear);
+struct arrival_rules {
+	long end;        /* they lie before this frame */
+	long spacing;    /* and at least this far apart */
+	long smear;      /* frames over which drift may have spread each */
+	double range_db; /* from the strongest to the weakest */
+	double octaves;  /* that the signal covers */
+};
+
+/* Finds the responses in a correlation or deconvolution that has a channel for each path. */
+void arrivals_find(struct arrivals *arrivals, const struct audio *lags, struct arrival_rules rules);
 
 /* By how much each playing of the signal lags in the recording; negative if it began before it. */
 void locate(struct arrivals *arrivals, const struct audio *signal, const struct audio *recording);

@@ -22,6 +22,7 @@
 #define FIT_BOTTOM_DB 7
 #define FIT_TOP_DB 30
 #define NOISE_MARGIN_DB 10
+#define MERGING_MARGIN 1.2
 
 /* Single precision resolves nothing this far under the peak. */
 #define DEEPEST_FLOOR 1e-16
@@ -115,6 +116,29 @@ static struct line first_fit(const float *response, long count, int rate_hz, dou
 	}
 }
 
+static struct decay end_of_line(const float *response, long count, struct line line, double noise,
+                                long block, long fallen_at)
+{
+	double crossing = (power_to_db(noise) - line.intercept) / line.slope;
+	/* A response that was gated falls to its floor long before its line does. */
+	long merged_at;
+
+	fit_decay(response, count, block, INFINITY, power_to_db(2 * noise), &merged_at);
+
+	double latest =
+	        fmin((double)count, MERGING_MARGIN * (double)max_long(merged_at, fallen_at));
+	struct decay decay = {.end = lround(clamp(crossing, (double)fallen_at, latest)),
+	                      .noise_power = noise,
+	                      .tail_frames = -10 / M_LN10 / line.slope};
+
+	double last_power = db_to_power(line.intercept + line.slope * (double)decay.end);
+
+	decay.meets_noise = (double)decay.end - NOISE_MARGIN_DB / line.slope < (double)count;
+	decay.tail_energy =
+	        decay.tail_frames * (decay.end < count ? fmin(last_power, noise) : last_power);
+	return decay;
+}
+
 struct decay decay_find(const float *response, long count, int rate_hz)
 {
 	double least = DEEPEST_FLOOR * square(vector_kernels()->peak(response, count));
@@ -137,15 +161,19 @@ struct decay decay_find(const float *response, long count, int rate_hz)
 
 	double crossing = (power_to_db(noise) - line.intercept) / line.slope;
 
+	long block = 1;
+
 	for (int round = 0; round < ROUNDS; round++) {
 		double frames_per_db = -1 / line.slope;
-		long block = lround(clamp(BLOCK_DB * frames_per_db, 1, 1 + (double)count / 10));
+
 		double quiet_from =
 		        fmin(crossing, 2.0 * (double)fallen_at) + NOISE_MARGIN_DB * frames_per_db;
 
 		noise = fmax(least,
 		             noise_after(response, lround(clamp(quiet_from, 0, (double)last_tenth)),
 		                         count));
+
+		block = lround(clamp(BLOCK_DB * frames_per_db, 1, 1 + (double)count / 10));
 
 		double noise_db = power_to_db(noise);
 		struct line late = fit_decay(response, count, block, noise_db + FIT_TOP_DB,
@@ -155,16 +183,7 @@ struct decay decay_find(const float *response, long count, int rate_hz)
 		crossing = (noise_db - line.intercept) / line.slope;
 	}
 
-	/* A response that was gated falls to its floor long before its line does. */
-	double latest = fmin((double)count, (double)fallen_at - 2 * FIT_BOTTOM_DB / line.slope);
-	struct decay decay = {.end = lround(clamp(crossing, (double)fallen_at, latest)),
-	                      .noise_power = noise,
-	                      .tail_frames = -10 / M_LN10 / line.slope};
-
-	decay.meets_noise = (double)decay.end - NOISE_MARGIN_DB / line.slope < (double)count;
-	decay.tail_energy =
-	        decay.tail_frames * db_to_power(line.intercept + line.slope * (double)decay.end);
-	return decay;
+	return end_of_line(response, count, line, noise, block, fallen_at);
 }
 
 void decay_curve(double *energy, const float *response, const struct decay *decay)

@@ -15,6 +15,9 @@
 /* Room for the arrival to come later than the peak that located it. */
 #define SLACK_S 0.02
 
+/* A fit to unrelated sound can seem to decay by a few decibels. */
+#define LEAST_RANGE_DB 10
+
 static void remove_offsets(struct audio *recording, const struct audio *stimulus)
 {
 	/* A stimulus with an offset of its own may well have put it there. */
@@ -60,7 +63,7 @@ static void add_speakers(struct measurement *m, int group)
 {
 	struct survey *survey = &m->survey;
 	const struct take *first = survey->takes;
-	struct audio mean = takes_average(survey->takes, survey->count, group);
+	struct audio mean = takes_average(survey->takes, survey->count, group, survey->arrival);
 	int members = 0;
 
 	while (first->group != group)
@@ -108,7 +111,7 @@ static long shared_start(const struct measurement *m, const struct speaker *spea
 	       lround(LEAD_S * speaker->paths.rate_hz);
 }
 
-/* Returns whether any path has an arrival. */
+/* Returns whether any path stands out of the noise. */
 static bool find_extents(struct measurement *m)
 {
 	int paths = m->speaker_count * m->microphones;
@@ -120,7 +123,7 @@ static bool find_extents(struct measurement *m)
 		m->extents[path] =
 		        extent_find(audio->samples[path % m->microphones], audio->frames,
 		                    m->survey.arrival - m->survey.clean_frames, audio->rate_hz);
-		is_heard |= m->extents[path].first_arrival >= 0;
+		is_heard |= m->extents[path].range_db >= LEAST_RANGE_DB;
 	}
 	for (int i = 0; i < m->speaker_count; i++)
 		m->speakers[i].start = shared_start(m, &m->speakers[i]);

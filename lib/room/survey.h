@@ -13,6 +13,7 @@ struct survey {
 	long arrival;          /* the frame of each take that is near its strongest sample */
 	long clean_frames;     /* before that, which no harmonic reaches */
 	struct estimate drift; /* its value is 0 unless it was significant, and undone */
+	bool is_unsteady;      /* no one drift accounts for the spacing of the sweeps */
 	double heard_share;    /* of the stimulus, which the recording covers */
 	long spoiled_frames;   /* that least squares set aside */
 };

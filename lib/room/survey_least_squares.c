@@ -29,7 +29,8 @@
 /* Playings of which less is recorded than this share of the best are passed over. */
 #define WHOLE_SHARE 0.9
 
-#define ROBUST_ROUNDS 5
+#define ROBUST_ROUNDS 12
+#define ROBUST_PROGRESS 0.99
 #define ROBUST_BLOCK_S 0.05
 #define SPOILED_OVER_MEDIAN 8
 #define NEGLIGIBLE_RESIDUAL 1e-8
@@ -175,8 +176,14 @@ static int shorten_filters(struct job *job, long wanted_taps)
 	return fit(job);
 }
 
-/* Shrinks the residual where it is far above its median. Returns the frames, if they matter. */
-static long shrink_intrusions(float *heard, float *model, long frames, long block)
+struct intrusions {
+	long frames;         /* the most at any microphone */
+	double usual_energy; /* of the residual in a block, summed over them */
+};
+
+/* Shrinks the residual where it is far above its median, if that matters. Spoils the model. */
+static void shrink_intrusions(struct intrusions *found, float *heard, float *model, long frames,
+                              long block)
 {
 	long blocks = frames / block, spoiled = 0;
 	struct arena arena = {0};
@@ -202,8 +209,9 @@ static long shrink_intrusions(float *heard, float *model, long frames, long bloc
 		                             (float)(1 - usual / energy[i]), block);
 		spoiled += block;
 	}
+	found->frames = max_long(found->frames, spoiled);
+	found->usual_energy += usual;
 	arena_free(&arena);
-	return spoiled;
 }
 
 static void keep_repairs(struct job *job)
@@ -220,25 +228,27 @@ static void keep_repairs(struct job *job)
 static int reject_intrusions(struct job *job)
 {
 	long block = min_long(job->pair.frames, lround(ROBUST_BLOCK_S * job->pair.rate_hz));
+	double before = INFINITY;
+	struct intrusions found = {0};
 
 	for (int round = 0; round < ROBUST_ROUNDS; round++) {
-		long spoiled = 0;
-
+		found = (struct intrusions){0};
+		cut_pair(job);
 		for (int j = 0; j < job->original->channels; j++) {
 			struct audio model = predict(job, j);
 			float *heard = job->pair.samples[job->stimulus->channels + j];
 
-			spoiled = max_long(spoiled, shrink_intrusions(heard, model.samples[0],
-			                                              model.frames, block));
+			shrink_intrusions(&found, heard, model.samples[0], model.frames, block);
 			audio_free(&model);
 		}
-		job->survey->spoiled_frames = max_long(job->survey->spoiled_frames, spoiled);
-		if (!spoiled)
+		if (!found.frames || found.usual_energy > ROBUST_PROGRESS * before)
 			break;
-		keep_repairs(job);
+		before = found.usual_energy;
 		if (fit_pair(job) < 0)
 			return -1;
 	}
+	job->survey->spoiled_frames += found.frames;
+	keep_repairs(job);
 	return 0;
 }
 
@@ -278,7 +288,11 @@ static int fit_first(struct job *job, long wanted_frames, bool may_drift)
 	if (choose_taps(job, wanted_frames) < 0)
 		return -1;
 	if (fit(job) < 0 || grow_filters(job) < 0 || (may_drift && refine_drift(job) < 0) ||
-	    reject_intrusions(job) < 0 || grow_filters(job) < 0)
+	    reject_intrusions(job) < 0)
+		return -1;
+
+	/* An intrusion may have hidden some of the decay. */
+	if (grow_filters(job) < 0)
 		return -1;
 	return shorten_filters(job, job->survey->arrival + wanted_frames);
 }
@@ -371,21 +385,26 @@ int survey_least_squares(struct survey *survey, const struct audio *stimulus,
                          const struct audio *recording, long wanted_frames, bool may_drift,
                          struct error *error)
 {
-	struct arrivals arrivals;
-
-	locate(&arrivals, stimulus, recording);
-
-	struct audio loop = join_loop(stimulus, &arrivals);
 	struct job job = {.survey = survey,
-	                  .stimulus = loop.channels ? &loop : stimulus,
+	                  .stimulus = stimulus,
 	                  .original = recording,
+	                  .steady = audio_excerpt(recording, 0, recording->frames),
 	                  .microphone = loudest_channel(recording),
 	                  .error = error};
+	struct arrivals arrivals;
 
 	survey->drift = (struct estimate){0, INFINITY};
-	job.steady = audio_excerpt(recording, 0, recording->frames);
+	locate(&arrivals, stimulus, recording);
 	if (may_drift && arrivals.count)
 		settle_drift(&job, &arrivals);
+
+	struct audio loop = join_loop(stimulus, &arrivals);
+
+	if (loop.channels) {
+		job.stimulus = &loop;
+		correct_drift(&job, drift_measure(&loop, &job.steady, job.microphone,
+		                                  arrivals.frames[0]));
+	}
 
 	int status = fit_playings(&job, &arrivals, wanted_frames, may_drift);
 

@@ -20,12 +20,16 @@
 
 /* How far the distances of loudspeakers and the choice of peak may move an arrival. */
 #define ARRIVAL_SPREAD_S 0.1
+#define ARRIVAL_RANGE_DB 30
 
 /* A sweep of which the recording lacks more than this is used only if there is no other. */
 #define WHOLE_SHARE 0.97
 
 /* In frames; drift that adds less than this between takes does no harm. */
 #define LEAST_SLIP 0.002
+#define DRIFT_WANDER 1e-6
+#define PARTNERS 2
+#define SPOILED_PAIR_RATIO 4
 
 struct job {
 	struct survey *survey;
@@ -113,7 +117,7 @@ static void add_take(struct job *job, const struct sweep *sweep, long lag)
 	survey->takes[survey->count++] =
 	        (struct take){.source = sweep->is_marker ? -1 : sweep->channel,
 	                      .lag = lag,
-	                      .played_at = lag + sweep->first};
+	                      .played_at = lag + sweep->sound_first};
 }
 
 /* A take for each sweep of each playing, in order of time. */
@@ -215,64 +219,80 @@ static void deconvolve_takes(struct job *job, const struct audio *recording)
 	fft_destroy(fft);
 }
 
-/* The frames of the stimulus between two takes, or 0 if the player may have paused between them. */
-static long frames_between(const struct job *job, int a, int b, double delay)
+/* Unknown unless two takes share a path, and the player cannot have paused between them. */
+static struct estimate drift_between(const struct job *job, int a, int b)
 {
 	const struct take *takes = job->survey->takes;
+	struct take_match match =
+	        takes_match(&takes[a].response, &takes[b].response, job->survey->arrival);
 	double length = (double)job->stimulus->frames,
 	       later = (double)(takes[b].lag - takes[a].lag);
-	double loops = round(later / length);
+	double looped = length * round(later / length), slip = later + match.delay.value - looped;
+	double apart = fabs(looped +
+	                    (double)(job->of_take[b]->sound_first - job->of_take[a]->sound_first));
 
-	if (later != 0 && fabs(later + delay - loops * length) > USUAL_DRIFT * fabs(loops) * length)
-		return 0;
-	return lround(loops * length) + job->of_take[b]->first - job->of_take[a]->first;
+	if (match.differs ||
+	    !(fabs(slip) < (later == 0 ? MAX_DRIFT * apart : USUAL_DRIFT * looped)))
+		return (struct estimate){0, INFINITY};
+	return (struct estimate){slip / apart, fmax(match.delay.deviation, LEAST_SLIP / 4) / apart};
 }
 
-/* Compares a take with the last earlier one of the same path. */
-static struct estimate drift_up_to(const struct job *job, int b)
+/* Pairs each take with the last few of its kind. Returns the number of pairs. */
+static int measure_pairs(const struct job *job, struct estimate *pairs)
 {
-	const struct take *takes = job->survey->takes;
-
-	for (int a = b - 1; a >= 0; a--) {
-		if (job->of_take[a]->channel != job->of_take[b]->channel ||
-		    job->of_take[a]->is_marker != job->of_take[b]->is_marker)
-			continue;
-
-		struct take_match match =
-		        takes_match(&takes[a].response, &takes[b].response, job->survey->arrival);
-		double apart = (double)frames_between(job, a, b, match.delay.value);
-		double slip = (double)(takes[b].played_at - takes[a].played_at) +
-		              match.delay.value - apart;
-
-		if (!match.differs && isfinite(match.delay.deviation) &&
-		    fabs(slip) < MAX_DRIFT * fabs(apart))
-			return (struct estimate){slip / apart,
-			                         fmax(match.delay.deviation, LEAST_SLIP / 4) /
-			                                 fabs(apart)};
-	}
-	return (struct estimate){0, INFINITY};
-}
-
-/* The median over pairs, which one dropout or one spoiled take leaves alone. */
-static struct estimate measure_drift(const struct job *job)
-{
-	double values[MAX_TAKES], deviations[MAX_TAKES];
 	int count = 0;
 
-	for (int i = 1; i < job->survey->count; i++) {
-		struct estimate pair = drift_up_to(job, i);
-
-		values[count] = pair.value;
-		deviations[count] = pair.deviation;
-		count += isfinite(pair.deviation);
+	for (int b = 1; b < job->survey->count; b++) {
+		for (int a = b - 1, partners = 0; a >= 0 && partners < PARTNERS; a--) {
+			if (job->of_take[a]->channel == job->of_take[b]->channel &&
+			    job->of_take[a]->is_marker == job->of_take[b]->is_marker) {
+				pairs[count++] = drift_between(job, a, b);
+				partners++;
+			}
+		}
 	}
-	if (!count)
-		return (struct estimate){0, INFINITY};
+	return count;
+}
 
-	struct estimate drift = {median(values, count), median(deviations, count)};
+/* Copies the values that agree with one of the pairs, and returns their count. */
+static int agreeing_values(double *values, const struct estimate *pairs, int count, int with)
+{
+	int found = 0;
 
-	return (struct estimate){estimate_is_significant(drift, 0) ? drift.value : 0,
-	                         drift.deviation};
+	for (int i = 0; i < count; i++) {
+		struct estimate difference = {pairs[i].value - pairs[with].value,
+		                              hypot(pairs[i].deviation, pairs[with].deviation)};
+
+		if (!estimate_is_significant(difference, DRIFT_WANDER))
+			values[found++] = pairs[i].value;
+	}
+	return found;
+}
+
+/* What most pairs agree on. Lost samples look like drift, so in a tie the least is believed. */
+static void measure_drift(const struct job *job)
+{
+	struct estimate pairs[PARTNERS * MAX_TAKES], drift = {0, INFINITY};
+	double values[PARTNERS * MAX_TAKES];
+	int measured = measure_pairs(job, pairs), count = 0, most = 0;
+
+	for (int i = 0; i < measured; i++)
+		drift.deviation = fmin(drift.deviation, pairs[i].deviation);
+	for (int i = 0; i < measured; i++)
+		if (pairs[i].deviation < SPOILED_PAIR_RATIO * drift.deviation)
+			pairs[count++] = pairs[i];
+	for (int i = 0; i < count; i++) {
+		int agreeing = agreeing_values(values, pairs, count, i);
+
+		if (agreeing > most ||
+		    (agreeing == most && fabs(pairs[i].value) < fabs(drift.value))) {
+			most = agreeing;
+			drift.value = median(values, agreeing);
+		}
+	}
+	job->survey->drift = (struct estimate){estimate_is_significant(drift, 0) ? drift.value : 0,
+	                                       drift.deviation};
+	job->survey->is_unsteady = most < count;
 }
 
 static void undo_drift(struct job *job)
@@ -296,21 +316,28 @@ void survey_sweeps(struct survey *survey, const struct audio *stimulus, const st
 	long size = fft_fast_size(ahead + max_long(length, recording->frames));
 	struct fft *fft = fft_create(size);
 	struct audio lags = deconvolve(stimulus, job.main, recording, -ahead, fft, size);
+	struct arrival_rules rules = {
+	        .end = ahead + recording->frames - length / 2,
+	        .spacing = length * 4 / 5,
+	        .range_db = ARRIVAL_RANGE_DB,
+	        .octaves = job.main->low_hz > 0 ? log2(job.main->high_hz / job.main->low_hz)
+	                                        : INFINITY};
 	struct arrivals arrivals;
 
 	fft_destroy(fft);
-	arrivals_find(&arrivals, &lags, ahead + recording->frames - length / 2, length * 4 / 5, 0);
+	arrivals_find(&arrivals, &lags, rules);
 	for (int i = 0; i < arrivals.count; i++)
 		arrivals.frames[i] -= ahead;
 	plan_takes(&job, &arrivals);
 	size_takes(&job, wanted_frames);
 	for (int i = 0; sweeps->count == 1 && i < survey->count; i++)
 		survey->takes[i].response = audio_excerpt(
-		        &lags, ahead + survey->takes[i].played_at - survey->arrival, job.frames);
+		        &lags, ahead + survey->takes[i].lag + job.main->first - survey->arrival,
+		        job.frames);
 	audio_free(&lags);
 	if (sweeps->count > 1 && survey->count)
 		deconvolve_takes(&job, recording);
-	survey->drift = measure_drift(&job);
+	measure_drift(&job);
 	if (survey->drift.value != 0)
 		undo_drift(&job);
 }

@@ -132,6 +132,7 @@ static void fill_span(struct sweep *sweep, const float *x, long first, long end)
 	struct span sound = sounding_span(x + first, end - first);
 	long margin = lround(FADE_SHARE * (double)(sound.end - sound.first));
 
+	sweep->sound_first = first + sound.first;
 	sweep->first = first + max_long(0, sound.first - margin);
 	sweep->frames = min_long(end, first + sound.end + margin) - sweep->first;
 }

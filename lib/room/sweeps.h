@@ -10,7 +10,8 @@
 
 struct sweep {
 	int channel;
-	long first, frames;
+	long first, frames; /* with a margin for its fades */
+	long sound_first;   /* without it */
 	double low_hz, high_hz;
 	double frames_per_neper; /* in which the frequency grows e times; 0 unless exponential */
 	bool is_marker;          /* a short chirp, there for timing only */

@@ -15,6 +15,7 @@
 #define COMPARED_S 0.4
 #define MAX_THIRDS 48
 #define MIN_BAND_BINS 4
+#define HIGHEST_SHARE 0.42 /* of the rate; converters alias above it */
 #define CLEAR_DB 7
 #define MIN_CLEAR_BANDS 3
 
@@ -60,9 +61,11 @@ static void start_comparison(struct comparison *c, const struct audio *take, lon
 
 		c->shape[n] = (float)window_hann(fmax(0, 4 * position - 3));
 	}
-	for (c->edges[0] = edge; edge < c->bins - 1 && c->bands < MAX_THIRDS;
-	     c->edges[++c->bands] = edge)
-		edge = min_long(c->bins - 1,
+
+	long top = lround(HIGHEST_SHARE * (double)c->size);
+
+	for (c->edges[0] = edge; edge < top && c->bands < MAX_THIRDS; c->edges[++c->bands] = edge)
+		edge = min_long(top,
 		                max_long(edge + MIN_BAND_BINS, lround((double)edge * cbrt(2))));
 }
 
@@ -194,16 +197,8 @@ static bool join_group(struct take *takes, int index, int first_group, long arri
 	for (int i = 0, group = first_group; i < index; i++) {
 		if (takes[i].group != group)
 			continue;
-
-		struct take_match match = takes_match(&takes[i].response, &take->response, arrival);
-		double whole = round(match.delay.value);
-		struct estimate fraction = {match.delay.value - whole, match.delay.deviation};
-
-		if (!match.differs) {
+		if (!takes_match(&takes[i].response, &take->response, arrival).differs) {
 			take->group = group;
-			take->delay = estimate_is_significant(fraction, LEAST_DELAY)
-			                      ? match.delay.value
-			                      : whole;
 			return true;
 		}
 		group++;
@@ -280,19 +275,48 @@ static void weigh(struct take **members, int count)
 	arena_free(&arena);
 }
 
-static void align(struct take *take)
+/* In whole frames, which need no interpolation, unless the fraction is real. */
+static double delay_behind(const struct take *leader, const struct take *take, long arrival)
 {
-	struct audio *late = &take->response;
+	if (take == leader)
+		return 0;
+
+	struct estimate delay = takes_match(&leader->response, &take->response, arrival).delay;
+	struct estimate fraction = {delay.value - round(delay.value), delay.deviation};
+
+	if (!isfinite(delay.deviation))
+		return 0;
+	return estimate_is_significant(fraction, LEAST_DELAY) ? delay.value : round(delay.value);
+}
+
+static void advance(struct audio *late, double frames)
+{
 	struct audio moved = audio_create(late->rate_hz, late->channels, late->frames);
 
 	for (int channel = 0; channel < late->channels; channel++)
 		warp(moved.samples[channel], moved.frames, late->samples[channel], late->frames,
-		     take->delay, 1);
+		     frames, 1);
 	audio_free(late);
 	*late = moved;
 }
 
-struct audio takes_average(struct take *takes, int count, int group)
+/* Delays are measured against the cleanest take, and then counted from the first. */
+static void align(struct take **members, int count, long arrival)
+{
+	const struct take *cleanest = members[0];
+	double *delays = memory_alloc(count, sizeof *delays);
+
+	for (int i = 1; i < count; i++)
+		cleanest = members[i]->weight > cleanest->weight ? members[i] : cleanest;
+	for (int i = 0; i < count; i++)
+		delays[i] = delay_behind(cleanest, members[i], arrival);
+	for (int i = 0; i < count; i++)
+		if (delays[i] != round(delays[0]))
+			advance(&members[i]->response, delays[i] - round(delays[0]));
+	free(delays);
+}
+
+struct audio takes_average(struct take *takes, int count, int group, long arrival)
 {
 	const struct audio *shape = &takes->response;
 	struct audio mean = audio_create(shape->rate_hz, shape->channels, shape->frames);
@@ -304,9 +328,11 @@ struct audio takes_average(struct take *takes, int count, int group)
 		if (takes[i].group == group)
 			members[found++] = &takes[i];
 	weigh(members, found);
+	align(members, found, arrival);
+	/* Until it was aligned, an early take seemed noisy. */
+	weigh(members, found);
 	for (int i = 0; i < found; i++) {
-		if (members[i]->delay != 0)
-			align(members[i]);
+
 		for (int channel = 0; channel < mean.channels; channel++)
 			vector_kernels()->add_scaled(mean.samples[channel],
 			                             members[i]->response.samples[channel],

@@ -11,7 +11,6 @@ struct take {
 	long played_at;        /* the frame of the recording where its sound starts */
 	long frames;   /* that the recording lasted for; the rest of the response is unreliable */
 	int group;     /* from takes_group; -1 for a take in which nothing is heard */
-	double delay;  /* behind the first take of its group */
 	double weight; /* from takes_average */
 };
 
@@ -26,6 +25,6 @@ struct take_match takes_match(const struct audio *a, const struct audio *b, long
 int takes_group(struct take *takes, int count, long arrival);
 
 /* Aligned with the group's first take. Noisier takes count for less. */
-struct audio takes_average(struct take *takes, int count, int group);
+struct audio takes_average(struct take *takes, int count, int group, long arrival);
 
 #endif
