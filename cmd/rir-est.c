@@ -12,7 +12,6 @@
 #define MIN_STIMULUS_FRAMES 64
 #define POOR_RANGE_DB 30
 #define PARTLY_HEARD_SHARE 0.97
-#define NARROW_OCTAVES 1.5
 #define ALIKE_CORRELATION 0.5
 #define ONLINE_BLOCK_FRAMES 16384
 
@@ -184,7 +183,7 @@ static void report_findings(const struct job *job)
 		report_real(entry, "weight", survey->takes[i].weight);
 	}
 	report_paths(job);
-	if (!m->sweeps.count && excited_octaves(&job->stimulus) < NARROW_OCTAVES)
+	if (survey->is_narrow)
 		warning("%s: excites only a narrow band, and tells nothing of the room outside it",
 		        job->stimulus_name);
 	if (survey->is_unsteady)

@@ -28,16 +28,13 @@ static double edge_power(const float *power, long bins, double bin, double step)
 	return most;
 }
 
-/* Turns powers into the gains 1 / power, times the gate 1 / (1 + (threshold / power)^3). */
+/* Turns powers into their gated inverses. */
 static void invert(float *power, long count, double threshold)
 {
-	float scale = (float)(1 / (threshold + 1e-30));
+	double scale = 1 / (threshold + 1e-30);
 
-	for (long k = 0; k < count; k++) {
-		double ratio = power[k] * scale;
-
-		power[k] = scale * (float)(ratio * ratio / (1 + ratio * ratio * ratio));
-	}
+	for (long k = 0; k < count; k++)
+		power[k] = (float)(excitation_gate(power[k] * scale) / (power[k] + 1e-30));
 }
 
 static void invert_sweep(struct spectrum sweep_bins, float *power, long size, int rate_hz,

@@ -7,8 +7,6 @@
 #include "core/numeric.h"
 #include "dsp/convolve.h"
 #include "dsp/minimum_phase.h"
-#include "dsp/smoothing.h"
-#include "dsp/spectra.h"
 #include "dsp/statistics.h"
 
 #define MIN_CLIPPED 6
@@ -17,8 +15,6 @@
 #define OFFSET_DEVIATIONS 6
 #define SILENT_CHANNEL_DB 60
 #define COPY_CORRELATION 0.9999
-#define EXCITED_RANGE_DB 40
-#define LOWEST_HZ 20
 
 /* The correction resolves about 2 Hz, and is held to what a microphone can need. */
 #define CORRECTION_S 0.5
@@ -98,35 +94,6 @@ double keep_distinct_channels(struct audio *stimulus, int *kept)
 	stimulus->channels = count;
 	free(energy);
 	return highest;
-}
-
-double excited_octaves(const struct audio *stimulus)
-{
-	long segment = spectra_segment_for(stimulus->rate_hz, stimulus->frames),
-	     bins = segment / 2 + 1;
-	struct log_grid grid = log_grid_between(LOWEST_HZ, stimulus->rate_hz / 2.0, 3);
-	struct spectra *spectra = spectra_create(0, stimulus->channels, segment);
-	struct arena arena = {0};
-	float *power = arena_floats(&arena, bins);
-	double *thirds = arena_doubles(&arena, grid.count), widest = 0;
-
-	spectra_add(spectra, stimulus->samples, stimulus->frames);
-	for (int channel = 0; channel < stimulus->channels; channel++) {
-		double strongest = 0, octaves = 0;
-
-		spectra_power(spectra, channel, power);
-		smooth_onto_grid(thirds, grid, power, bins,
-		                 (double)stimulus->rate_hz / (double)segment, 1.0 / 3);
-		for (int i = 0; i < grid.count; i++)
-			strongest = fmax(strongest, thirds[i]);
-		for (int i = 0; i < grid.count; i++)
-			octaves += thirds[i] >= db_to_power(-EXCITED_RANGE_DB) * strongest ? 1.0 / 3
-			                                                                   : 0;
-		widest = fmax(widest, octaves);
-	}
-	spectra_destroy(spectra);
-	arena_free(&arena);
-	return widest;
 }
 
 void undo_microphone(struct audio *responses, const struct frequency_response *calibration)

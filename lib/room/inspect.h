@@ -17,9 +17,6 @@ double steady_offset(const float *samples, long count, int rate_hz);
  */
 double keep_distinct_channels(struct audio *stimulus, int *kept);
 
-/* How wide a range any channel excites. */
-double excited_octaves(const struct audio *stimulus);
-
 /* Divides by a microphone's response, taken to have minimum phase. */
 void undo_microphone(struct audio *responses, const struct frequency_response *calibration);
 

@@ -15,6 +15,7 @@ struct survey {
 	struct estimate drift; /* its value is 0 unless it was significant, and undone */
 	bool is_unsteady;      /* no one drift accounts for the spacing of the sweeps */
 	double heard_share;    /* of the stimulus, which the recording covers */
+	bool is_narrow;        /* the stimulus excites little more than one frequency */
 	long spoiled_frames;   /* that least squares set aside */
 };
 

@@ -11,6 +11,7 @@
 #include "core/numeric.h"
 #include "dsp/convolve.h"
 #include "dsp/statistics.h"
+#include "room/excitation.h"
 #include "room/extent.h"
 #include "room/survey.h"
 #include "solve/fir_fit.h"
@@ -19,6 +20,7 @@
 #define FIRST_LENGTH_S 0.75
 #define GROWTH 2.5
 #define MIN_TAPS 16
+#define NARROW_OCTAVES 1.5
 
 /* With fewer frames than this for each unknown, the fit would mostly follow the noise. */
 #define FRAMES_PER_UNKNOWN 2
@@ -48,6 +50,7 @@ struct job {
 	struct audio pair; /* stimulus, then recording, as fitted */
 	long pair_start;   /* its frame in `steady` */
 	struct audio filters;
+	struct audio excitation;
 	struct error *error;
 };
 
@@ -83,6 +86,10 @@ static int fit_pair(struct job *job)
 		return -1;
 	audio_free(&job->filters);
 	job->filters = fit.filters;
+	excitation_quieten(&job->filters, &job->excitation,
+	                   fit.residual_energy /
+	                           fmax(fit.desired_energy - fit.residual_energy, 1e-30) *
+	                           (double)job->taps / (double)fit.frames);
 	return 0;
 }
 
@@ -389,6 +396,7 @@ int survey_least_squares(struct survey *survey, const struct audio *stimulus,
 	                  .stimulus = stimulus,
 	                  .original = recording,
 	                  .steady = audio_excerpt(recording, 0, recording->frames),
+	                  .excitation = excitation_measure(stimulus),
 	                  .microphone = loudest_channel(recording),
 	                  .error = error};
 	struct arrivals arrivals;
@@ -408,7 +416,9 @@ int survey_least_squares(struct survey *survey, const struct audio *stimulus,
 
 	int status = fit_playings(&job, &arrivals, wanted_frames, may_drift);
 
+	survey->is_narrow = excitation_octaves(&job.excitation) < NARROW_OCTAVES;
 	audio_free(&loop);
+	audio_free(&job.excitation);
 	audio_free(&job.steady);
 	audio_free(&job.pair);
 	audio_free(&job.filters);
