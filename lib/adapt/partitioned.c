@@ -12,7 +12,7 @@ long partitioned_usual_block(long taps)
 		return 4096;
 	if (taps > 6144)
 		return 1024;
-	return clamp_long(next_power_of_two(taps) / 4, 64, 256);
+	return clamp_long(next_power_of_two(taps) / 2, 64, 256);
 }
 
 static struct spectrum *spectra_create(struct arena *arena, long count, long bins)
@@ -54,10 +54,10 @@ int partitioned_create(struct partitioned *bank, struct adaptive *filter, long u
 	bank->weights = spectra_create(arena, paths * bank->partitions, bank->bins);
 	bank->residual = arena_spectrum(arena, bank->bins);
 	bank->samples = arena_floats(arena, bank->size);
-	/* A scalar transform costs as much as some 25 vector multiply-adds a point and stage. */
+	/* Five transforms, and two complex products in each bin of each partition. */
 	filter->operations_per_frame =
 	        (double)(paths * bank->size) / (double)block *
-	        (12.0 * (double)bank->partitions + 100 * log2((double)bank->size));
+	        (5 * log2((double)bank->size) + 4.0 * (double)bank->partitions);
 	return 0;
 }
 
@@ -89,8 +89,7 @@ void partitioned_residual(struct partitioned *bank, const struct adaptive_hop *h
 			        bank->residual, partitioned_input(bank, i, q),
 			        bank->weights[partitioned_index(bank, i, output, q)], bank->bins);
 	fft_inverse(bank->fft, bank->residual, bank->samples);
-	memcpy(residual, hop->target[output], hop->frames * sizeof *residual);
-	kernels->add_scaled(residual, valid, -1, hop->frames);
+	kernels->subtract(residual, hop->target[output], valid, hop->frames);
 	memset(bank->samples, 0, bank->size * sizeof(float));
 	memcpy(valid, residual, hop->frames * sizeof *residual);
 	fft_forward(bank->fft, bank->samples, bank->residual);
