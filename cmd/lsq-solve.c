@@ -163,7 +163,8 @@ static void report_fit(const struct job *job, const struct pass_outcome *outcome
 
 static void fit_in_batch(struct job *job, enum fir_fit_method method)
 {
-	struct source source = audio_pair_source(job->pass.pair);
+	struct progress_cursor cursor = {.pair = job->pass.pair};
+	struct source source = source_with_progress(&cursor);
 	struct fir_fit_config config = {job->reference->channels, settings.taps, settings.ridge,
 	                                method};
 	struct fir_fit fit;

@@ -27,6 +27,41 @@ struct pass_state {
 	struct learning_curve *curve;
 };
 
+static void show_progress(const struct audio_pair *pair, long frames)
+{
+	const struct audio_info *info = audio_pair_input(pair);
+
+	progress((double)frames / info->rate_hz, (double)info->frames / info->rate_hz);
+}
+
+static long read_with_progress(void *state, float *const *samples, long frames, struct error *error)
+{
+	struct progress_cursor *cursor = state;
+	struct source source = audio_pair_source(cursor->pair);
+	long count = source.read(source.state, samples, frames, error);
+
+	cursor->frames += max_long(count, 0);
+	show_progress(cursor->pair, cursor->frames);
+	return count;
+}
+
+static int rewind_with_progress(void *state, struct error *error)
+{
+	struct progress_cursor *cursor = state;
+	struct source source = audio_pair_source(cursor->pair);
+
+	cursor->frames = 0;
+	return source.rewind(source.state, error);
+}
+
+struct source source_with_progress(struct progress_cursor *cursor)
+{
+	struct source inner = audio_pair_source(cursor->pair);
+
+	return (struct source){inner.rate_hz, inner.channels, cursor, read_with_progress,
+	                       rewind_with_progress};
+}
+
 static void start_fixed(struct pass_state *state)
 {
 	const struct filter_pass *pass = state->pass;
@@ -139,8 +174,7 @@ struct pass_outcome run_filter_pass(const struct filter_pass *pass)
 		if (pass->residual)
 			write_output(pass->residual, residual, count);
 		outcome.frames += count;
-		progress((double)outcome.frames / info->rate_hz,
-		         (double)info->frames / info->rate_hz);
+		show_progress(pass->pair, outcome.frames);
 	}
 	if (outcome.frames == 0)
 		fail("%s: holds no samples", info->name);

@@ -32,4 +32,12 @@ struct pass_outcome {
 /* Draws the learning curve, if a plot is wanted. */
 struct pass_outcome run_filter_pass(const struct filter_pass *pass);
 
+/* audio_pair_source, which also shows the progress of each reading. The cursor must outlive it. */
+struct progress_cursor {
+	struct audio_pair *pair;
+	long frames;
+};
+
+struct source source_with_progress(struct progress_cursor *cursor);
+
 #endif
