@@ -18,14 +18,16 @@ fi
 # ends_cleanly STATUSES COMMAND...: a whole result, or the tool's own refusal and no file. The
 # writer refuses a result that is not finite, so that message means that the tool went wrong.
 ends_cleanly() {
-	local status=0 text
+	local - status=0 text
+	set +x
 	"${CAPS[@]}" "${@:2}" -o out/result 2> message || status=$?
 	read -r -d '' text < message || true
 	if [[ $status != [$1] || $text =~ (result\ is\ not\ finite|out\ of\ memory|[^[:alpha:]](nan|inf)[^[:alpha:]\']) ]] ||
 		{ ((status)) && [[ $text != "$2: "* || $(ls -A out) ]]; }; then
-		echo "${*:2}: status $status: $text" >> wrong
+		echo "${*:2}: status $status: ${text##*$'\n'"$2: "}" >> wrong
+		rm -f out/.antiphon-*
 	fi
-	((status)) || rm out/result
+	((status)) || mv out/result result
 }
 
 none_went_wrong() {
