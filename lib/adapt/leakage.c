@@ -37,6 +37,6 @@ void leakage_update(struct leakage *leakage, const float *power)
 		kernels->sum_pairs(leakage->sums[l], leakage->sums[l - 1], leakage->counts[l]);
 	for (int l = leakage->levels - 1; l > 0; l--)
 		kernels->spread(leakage->floors[l - 1], leakage->floors[l], leakage->sums[l],
-		                l < FIRST_LEVEL ? 0 : (float)(HEIGHT / (double)(1L << 2 * l)),
+		                l < FIRST_LEVEL ? 0 : (float)(HEIGHT / square((double)(1L << l))),
 		                leakage->counts[l]);
 }

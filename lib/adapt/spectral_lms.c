@@ -19,7 +19,9 @@ struct spectral_lms *spectral_lms_create(struct adaptive *filter, long usual_blo
 
 	if (partitioned_create(bank, filter, usual_block, is_split, error) < 0)
 		return NULL;
-	lms->mu = (float)adaptive_setting(filter, "mu", 0.8);
+	/* Partitions learn more slowly, and the leakage floor leaves room for a longer step. */
+	lms->mu = (float)adaptive_setting(filter, "mu",
+	                                  bank->partitions > 2 && !filter->is_tuned ? 1.3 : 0.8);
 	/* P must remember an input for as long as any partition still holds it. */
 	lms->lambda = (float)adaptive_setting(filter, "lambda",
 	                                      1 - 1 / (double)max_long(2, bank->partitions));

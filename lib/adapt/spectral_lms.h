@@ -33,7 +33,7 @@ void spectral_lms_process(void *state, const struct adaptive_hop *hop);
 long whole_filter_block(long taps);
 
 #define SPECTRAL_LMS_PARAMETERS                                                                    \
-	MU_PARAMETER("step (default 0.8)"),                                                        \
+	MU_PARAMETER("step (default 0.8; 1.3 for many partitions)"),                               \
 	        DELTA_PARAMETER("added to the power in each bin (default: follows the levels)"),   \
 	        LAMBDA_PARAMETER("forgetting of that power, each block (default: over the taps)",  \
 	                         0)

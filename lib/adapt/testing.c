@@ -46,7 +46,8 @@ struct adaptive_config trial_config(const struct trial *trial, const char *name,
 {
 	struct adaptive_config config = {adaptive_find(name), trial->inputs, trial->outputs,
 	                                 trial->taps, .rate_hz = TRIAL_RATE_HZ};
-	char *text = strcpy(arena_alloc(&test_arena, strlen(settings) + 1, 1), settings);
+	size_t size = strlen(settings) + 1;
+	char *text = memcpy(arena_alloc(&test_arena, size, 1), settings, size);
 
 	ck_assert_ptr_nonnull(config.algorithm);
 	for (char *key = strtok(text, "="); key; key = strtok(NULL, "=")) {
