@@ -1,26 +1,25 @@
-/* The recent past of some signals, oldest first and contiguous, with room for the next block. */
+/* Delay lines for several signals that advance together, a block at a time. */
 #ifndef CONTROL_HISTORY_H
 #define CONTROL_HISTORY_H
 
-#include "core/memory.h"
+#include "adapt/delay_line.h"
 
 struct history {
 	int channels;
-	long past, block;
-	long position, last_position;
-	float **rows;
-	float **now; /* [channel][-past to block - 1]; the block starts as zeros */
+	struct delay_line *lines;
+	float **now; /* the newest block of each channel, with its past before it */
 };
 
-struct history history_create(struct arena *arena, int channels, long past, long block);
+struct history history_create(struct arena *arena, int channels, long past, long max_block);
 
-/* Copies `count` frames of `samples`, from frame `first`, to the start of the block. */
-void history_put(struct history *history, float *const *samples, long first, long count);
+/* Appends `count` frames of `samples`, from frame `first`; or silence for NULL. */
+void history_push(struct history *history, float *const *samples, long first, long count);
 
-/* The reverse of history_put. */
-void history_get(const struct history *history, float *const *samples, long first, long count);
+/* Copies `count` frames of each channel, unless `to` is NULL. */
+void copy_frames(float *const *to, long to_first, float *const *from, long from_first, int channels,
+                 long count);
 
-/* Makes the first `count` frames of the block part of the past. */
-void history_advance(struct history *history, long count);
+/* The sum of squares over all channels. */
+double frames_energy(float *const *samples, int channels, long count);
 
 #endif

@@ -6,7 +6,6 @@
 #include "control/loop.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "control/history.h"
 #include "control/loop_kernels.h"
@@ -26,7 +25,8 @@ struct control_loop {
 	struct arena arena;
 	struct control_config config;
 	int microphones;
-	struct paths weights, secondary, estimate, feedback;
+	struct paths weights, estimate, feedback;
+	struct paths secondary; /* negated */
 	struct audio forward_estimate;
 	double estimate_energy;
 	struct history reference, filtered, drive, sensed;
@@ -77,6 +77,7 @@ static void create_paths(struct control_loop *loop)
 	loop->secondary =
 	        paths_create(arena, speakers, loop->microphones, config->secondary->frames);
 	paths_set(&loop->secondary, config->secondary);
+	paths_scale(&loop->secondary, -1);
 	loop->estimate = paths_create(arena, speakers, loop->microphones, estimate->frames);
 	loop->forward_estimate = audio_excerpt(estimate, 0, estimate->frames);
 	control_loop_set_estimate(loop, estimate);
@@ -91,7 +92,7 @@ static void create_histories(struct control_loop *loop)
 {
 	struct arena *arena = &loop->arena;
 	int references = loop->config.references, speakers = loop->config.speakers;
-	long taps = loop->config.taps, block = LOOP_CHUNK + MAX_LANES;
+	long taps = loop->config.taps, block = LOOP_CHUNK;
 	long longest =
 	        max_long(max_long(loop->secondary.taps, loop->estimate.taps), loop->feedback.taps);
 
@@ -216,11 +217,11 @@ static void run_held(struct control_loop *loop, long frames)
 {
 	float *const *drive = loop->drive.now;
 
-	paths_add(&loop->weights, loop->reference.now, drive, 1, frames);
+	paths_add(&loop->weights, loop->reference.now, drive, frames);
 	for (int k = 0; k < loop->config.speakers; k++)
 		for (long i = 0; i < frames; i++)
 			drive[k][i] = limit_drive(drive[k][i], loop->chunk.drive_limit);
-	paths_add(&loop->secondary, drive, loop->chunk.error, -1, frames);
+	paths_add(&loop->secondary, drive, loop->chunk.error, frames);
 	for (int m = 0; m < loop->microphones; m++)
 		vector_kernels()->add_scaled(loop->sensed.now[m], loop->chunk.error[m], 1, frames);
 }
@@ -238,15 +239,15 @@ static void refine_estimate(struct control_loop *loop, float *const *target, lon
 	if (energy < TINY_ENERGY)
 		return;
 	for (int m = 0; m < microphones; m++) {
-		float miss = target[m][frame] - loop->sensed.now[m][0];
+		float excess = loop->sensed.now[m][0] - target[m][frame];
 
 		for (int k = 0; k < speakers; k++)
 			paths_add_one(&loop->estimate, k * microphones + m, loop->drive.now[k],
-			              &miss, -1, 1);
+			              &excess, 1);
 		for (int k = 0; k < speakers; k++)
 			kernels->add_scaled(loop->estimate.reversed[k * microphones + m],
 			                    loop->drive.now[k] - (taps - 1),
-			                    (float)(loop->config.estimate_mu * miss / energy),
+			                    (float)(-loop->config.estimate_mu * excess / energy),
 			                    taps);
 	}
 	if (loop->config.rule == CONTROL_ADJOINT)
@@ -262,50 +263,38 @@ static void add_feedback(struct control_loop *loop)
 	for (int k = 0; k < loop->config.speakers; k++)
 		for (int r = 0; r < references; r++)
 			paths_add_one(&loop->feedback, k * references + r, loop->drive.now[k] - 1,
-			              loop->reference.now[r], 1, 1);
+			              loop->reference.now[r], 1);
 }
 
 static void run_chunk(struct control_loop *loop, const struct control_signals *signals, long first,
                       long frames)
 {
+	float *const *drive = loop->drive.now, *const *error = loop->chunk.error;
 	bool adapting = loop->config.mu > 0;
 
-	history_put(&loop->reference, signals->reference, first, frames);
+	history_push(&loop->reference, signals->reference, first, frames);
+	history_push(&loop->sensed, signals->error_noise, first, frames);
+	history_push(&loop->filtered, NULL, 0, frames);
+	history_push(&loop->magnitude, NULL, 0, frames);
+	history_push(&loop->drive, NULL, 0, frames);
 	if (loop->feedback.taps)
 		add_feedback(loop);
-	for (int m = 0; m < loop->microphones; m++)
-		memcpy(loop->chunk.error[m], signals->target[m] + first, frames * sizeof(float));
+	copy_frames(error, 0, signals->target, first, loop->microphones, frames);
 	/* The drive of this chunk is still zero, so this takes off the sound of earlier chunks. */
 	if (adapting)
-		paths_add(&loop->secondary, loop->drive.now, loop->chunk.error, -1, frames);
+		paths_add(&loop->secondary, drive, error, frames);
 	if (signals->probe)
-		history_put(&loop->drive, signals->probe, first, frames);
-	if (signals->error_noise)
-		history_put(&loop->sensed, signals->error_noise, first, frames);
+		copy_frames(drive, 0, signals->probe, first, loop->config.speakers, frames);
 	if (adapting)
 		run_adapting(loop, frames);
 	else
 		run_held(loop, frames);
 	if (loop->config.estimate_mu > 0)
 		refine_estimate(loop, signals->target, first);
-}
-
-static void finish_chunk(struct control_loop *loop, const struct control_signals *signals,
-                         long first, long frames)
-{
-	if (signals->drive)
-		history_get(&loop->drive, signals->drive, first, frames);
-	if (signals->sensed_reference)
-		history_get(&loop->reference, signals->sensed_reference, first, frames);
-	if (signals->error)
-		for (int m = 0; m < loop->microphones; m++)
-			memcpy(signals->error[m] + first, loop->chunk.error[m],
-			       frames * sizeof(float));
-	history_advance(&loop->reference, frames);
-	history_advance(&loop->filtered, frames);
-	history_advance(&loop->magnitude, frames);
-	history_advance(&loop->drive, frames);
-	history_advance(&loop->sensed, frames);
+	copy_frames(signals->drive, first, drive, 0, loop->config.speakers, frames);
+	copy_frames(signals->error, first, error, 0, loop->microphones, frames);
+	copy_frames(signals->sensed_reference, first, loop->reference.now, 0,
+	            loop->config.references, frames);
 }
 
 void control_loop_process(struct control_loop *loop, const struct control_signals *signals,
@@ -314,12 +303,8 @@ void control_loop_process(struct control_loop *loop, const struct control_signal
 	/* Feedback and a moving estimate make each filtered sample depend on the frame before. */
 	long chunk = loop->feedback.taps || loop->config.estimate_mu > 0 ? 1 : LOOP_CHUNK;
 
-	for (long first = 0; first < frames; first += chunk) {
-		long count = min_long(chunk, frames - first);
-
-		run_chunk(loop, signals, first, count);
-		finish_chunk(loop, signals, first, count);
-	}
+	for (long first = 0; first < frames; first += chunk)
+		run_chunk(loop, signals, first, min_long(chunk, frames - first));
 }
 
 struct paths *control_loop_weights(struct control_loop *loop)

@@ -18,48 +18,6 @@ SIMD_INLINE float dot(const float *a, const float *b, long count)
 	return sum;
 }
 
-/*
- * Four vectors of output. Taps a vector apart meet the same vectors of x, so taking them in
- * pairs saves three of eight unaligned loads and keeps eight sums in flight.
- */
-SIMD_INLINE void correlate_four(float *out, const float *x, const float *taps, long tap_count,
-                                float gain)
-{
-	vfloat near[4] = {0}, far[4] = {0};
-	long j = 0;
-
-	for (; j + 2 * LANES <= tap_count; j += LANES) {
-		for (long end = j + LANES; j < end; j++) {
-			vfloat window = v_load(x + j);
-#pragma GCC unroll 4
-			for (int v = 0; v < 4; v++) {
-				near[v] += taps[j] * window;
-				window = v_load(x + j + (v + 1) * LANES);
-				far[v] += taps[j + LANES] * window;
-			}
-		}
-	}
-	for (; j < tap_count; j++) {
-#pragma GCC unroll 4
-		for (int v = 0; v < 4; v++)
-			near[v] += taps[j] * v_load(x + j + v * LANES);
-	}
-#pragma GCC unroll 4
-	for (int v = 0; v < 4; v++)
-		v_store(out + v * LANES, v_load(out + v * LANES) + gain * (near[v] + far[v]));
-}
-
-static void add_correlation(float *out, long count, const float *x, const float *taps,
-                            long tap_count, float gain)
-{
-	long i = 0;
-
-	for (; i + 4 * LANES <= count; i += 4 * LANES)
-		correlate_four(out + i, x + i, taps, tap_count, gain);
-	for (; i < count; i++)
-		out[i] += gain * dot(x + i, taps, tap_count);
-}
-
 /* The update of one filter: the sum over `count` terms of gain times row, from `first` on. */
 struct update {
 	float *const *rows;
@@ -187,4 +145,4 @@ static void adapt(const struct loop_chunk *chunk)
 	}
 }
 
-const struct loop_kernels KERNEL_TABLE(loop_kernels) = {add_correlation, adapt};
+const struct loop_kernels KERNEL_TABLE(loop_kernels) = {adapt};

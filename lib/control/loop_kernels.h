@@ -37,9 +37,7 @@ struct loop_chunk {
 };
 
 struct loop_kernels {
-	/* out[i] += gain * sum of taps[j] x[i + j]; any lengths and alignment. */
-	void (*add_correlation)(float *out, long count, const float *x, const float *taps,
-	                        long tap_count, float gain);
+
 	/* Filters, plays, listens and adapts, a frame at a time. */
 	void (*adapt)(const struct loop_chunk *chunk);
 };

@@ -1,6 +1,5 @@
 #include "control/loop.h"
 
-#include "control/loop_kernels.h"
 #include "core/numeric.h"
 #include "core/testing.h"
 
@@ -149,23 +148,6 @@ KERNEL_TEST(every_rule_matches_the_textbook_loop)
 		};
 
 		compare_with_textbook(&config, microphones);
-	}
-}
-
-KERNEL_TEST(correlation_matches_a_plain_loop)
-{
-	static const long sizes[] = {1, 7, 31, 33, 65, 131};
-
-	for (int trial = 0; trial < COUNT_OF(sizes) * COUNT_OF(sizes); trial++) {
-		long count = sizes[trial / COUNT_OF(sizes)], taps = sizes[trial % COUNT_OF(sizes)];
-		float *x = test_noise(count + taps - 1, 1, 1), *h = test_noise(taps, 1, 2);
-		float *got = test_noise(count + 1, 1, 3), *want = test_noise(count + 1, 1, 3);
-
-		for (long i = 0; i < count; i++)
-			for (long j = 0; j < taps; j++)
-				want[i] -= 2 * h[j] * x[i + j];
-		loop_kernels()->add_correlation(got, count, x, h, taps, -2);
-		ck_assert_double_lt(test_error_db(got, want, count + 1), -110);
 	}
 }
 

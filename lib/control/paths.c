@@ -1,6 +1,7 @@
 #include "control/paths.h"
 
-#include "control/loop_kernels.h"
+#include "adapt/fir_kernels.h"
+#include "control/history.h"
 #include "core/numeric.h"
 #include "core/vector.h"
 
@@ -29,19 +30,49 @@ struct audio paths_get(const struct paths *paths, int rate_hz)
 	return matrix;
 }
 
-void paths_add_one(const struct paths *paths, int path, const float *in, float *out, float gain,
-                   long count)
+void paths_copy(struct paths *to, const struct paths *from)
 {
-	loop_kernels()->add_correlation(out, count, in - (paths->taps - 1), paths->reversed[path],
-	                                paths->taps, gain);
+	copy_frames(to->reversed, 0, from->reversed, 0, to->inputs * to->outputs, to->taps);
 }
 
-void paths_add(const struct paths *paths, float *const *in, float *const *out, float gain,
-               long count)
+void paths_scale(struct paths *paths, float gain)
+{
+	for (int path = 0; path < paths->inputs * paths->outputs; path++)
+		vector_kernels()->scale(paths->reversed[path], paths->reversed[path], gain,
+		                        paths->taps);
+}
+
+void paths_add_scaled(struct paths *to, const struct paths *from, float gain)
+{
+	for (int path = 0; path < to->inputs * to->outputs; path++)
+		vector_kernels()->add_scaled(to->reversed[path], from->reversed[path], gain,
+		                             to->taps);
+}
+
+double paths_dot(const struct paths *a, const struct paths *b)
+{
+	double sum = 0;
+
+	for (int path = 0; path < a->inputs * a->outputs; path++)
+		sum += vector_kernels()->dot(a->reversed[path], b->reversed[path], a->taps);
+	return sum;
+}
+
+void paths_add_one(const struct paths *paths, int path, const float *in, float *out, long count)
+{
+	const float *taps = paths->reversed[path], *oldest = in - (paths->taps - 1);
+
+	if (count == 1)
+		*out += (float)vector_kernels()->dot(taps, oldest, paths->taps);
+	else
+		fir_kernels()->correlate(out, count, taps, paths->taps, oldest);
+}
+
+void paths_add(const struct paths *paths, float *const *in, float *const *out, long count)
 {
 	for (int i = 0; i < paths->inputs; i++)
 		for (int j = 0; j < paths->outputs; j++)
-			paths_add_one(paths, i * paths->outputs + j, in[i], out[j], gain, count);
+			paths_add_one(paths, i * paths->outputs + j, in[i], out[j], count);
 }
 
 void paths_filter_each(const struct paths *paths, float *const *references, int reference_count,
@@ -51,15 +82,11 @@ void paths_filter_each(const struct paths *paths, float *const *references, int 
 
 	for (int r = 0; r < reference_count; r++)
 		for (int path = 0; path < total; path++)
-			paths_add_one(paths, path, references[r], filtered[r * total + path], 1,
+			paths_add_one(paths, path, references[r], filtered[r * total + path],
 			              count);
 }
 
 double paths_energy(const struct paths *paths)
 {
-	double energy = 0;
-
-	for (int path = 0; path < paths->inputs * paths->outputs; path++)
-		energy += vector_energy(paths->reversed[path], paths->taps);
-	return energy;
+	return paths_dot(paths, paths);
 }

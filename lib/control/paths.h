@@ -20,13 +20,17 @@ void paths_set(struct paths *paths, const struct audio *matrix);
 /* The caller frees the result. */
 struct audio paths_get(const struct paths *paths, int rate_hz);
 
-/* out += gain (path * in), for one path. `in` has taps - 1 samples of past before it. */
-void paths_add_one(const struct paths *paths, int path, const float *in, float *out, float gain,
-                   long count);
+/* Arithmetic on the taps of matrices that have the same number of paths and of taps. */
+void paths_copy(struct paths *to, const struct paths *from);
+void paths_scale(struct paths *paths, float gain);
+void paths_add_scaled(struct paths *to, const struct paths *from, float gain);
+double paths_dot(const struct paths *a, const struct paths *b);
+
+/* out += path * in, for one path. `in` is in a delay line with taps - 1 samples of past. */
+void paths_add_one(const struct paths *paths, int path, const float *in, float *out, long count);
 
 /* Likewise for the whole matrix: each output gains the sum over the inputs. */
-void paths_add(const struct paths *paths, float *const *in, float *const *out, float gain,
-               long count);
+void paths_add(const struct paths *paths, float *const *in, float *const *out, long count);
 
 /* Row (reference * inputs + input) * outputs + output of `filtered` gains path * reference. */
 void paths_filter_each(const struct paths *paths, float *const *references, int reference_count,

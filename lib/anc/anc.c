@@ -1,0 +1,342 @@
+#include "anc/anc.h"
+
+#include <stdlib.h>
+
+#include "anc/guard.h"
+#include "anc/identify.h"
+#include "anc/whitener.h"
+#include "control/loop.h"
+#include "core/numeric.h"
+#include "core/vector.h"
+
+/* Normalised steps that suit most measured paths; the adjoint's extra delay needs a smaller one. */
+#define USUAL_STEP 0.01
+#define ADJOINT_STEP_TIMES_DELAY 0.5
+#define QUIET_PROBE_RMS 0.1
+/* A residual 60 dB over the loudest input. */
+#define DIVERGED_RATIO 1e6
+
+struct anc {
+	struct arena arena;
+	struct anc_config config;
+	int microphones;
+	struct audio secondary, estimate; /* both with the latency */
+	struct control_loop *loop;
+	struct random random;
+	struct online *online;
+
+	const struct learner *learner; /* NULL if the loop adapts by itself */
+	struct arena learner_arena;
+	void *learner_state;
+	struct observer observer;
+	struct guard guard;
+
+	/* One block. */
+	struct history reference, disturbance, drive;
+	float **sensed_reference, **sensed_error, **error, **noise;
+	long frames;
+	double loudest;
+	struct anc_findings findings;
+};
+
+static struct audio delayed(const struct audio *matrix, long delay)
+{
+	return audio_excerpt(matrix, -delay, matrix->frames + delay);
+}
+
+static int make_estimate(struct anc *anc, struct error *error)
+{
+	const struct anc_config *config = &anc->config;
+	long taps = anc->secondary.frames;
+
+	if (config->identify_frames) {
+		struct probe_config probe = {
+		        .secondary = &anc->secondary,
+		        .speakers = config->speakers,
+		        .taps = taps,
+		        .frames = config->identify_frames,
+		        .probe_rms = config->probe_rms > 0 ? config->probe_rms : QUIET_PROBE_RMS,
+		        .sensor_rms = config->sensor_rms,
+		        .drive_limit = config->drive_limit,
+		        .seed = config->seed,
+		};
+
+		return identify_in_quiet(&probe, &anc->estimate, error);
+	}
+	if (config->estimate)
+		anc->estimate = delayed(config->estimate, config->latency_frames);
+	else if (config->online)
+		anc->estimate = audio_create(anc->secondary.rate_hz, anc->secondary.channels, taps);
+	else
+		anc->estimate = delayed(&anc->secondary, 0);
+	if (config->online)
+		audio_resize(&anc->estimate, max_long(anc->estimate.frames, taps));
+	return 0;
+}
+
+/* The path and its model act on the same drive, so only their difference reaches the reference. */
+static struct audio net_feedback(const struct anc_config *config)
+{
+	const struct audio *model = config->neutraliser;
+	long latency = config->latency_frames;
+	struct audio net = audio_excerpt(
+	        config->feedback, -latency,
+	        latency + max_long(config->feedback->frames, model ? model->frames : 0));
+
+	for (int path = 0; model && path < net.channels; path++)
+		vector_kernels()->add_scaled(net.samples[path] + latency, model->samples[path], -1,
+		                             model->frames);
+	return net;
+}
+
+static void choose_rule(const struct anc_config *config, struct control_config *loop)
+{
+	enum anc_algorithm algorithm = config->algorithm;
+
+	if (algorithm == ANC_TUNED || algorithm == ANC_FXLS || algorithm == ANC_FIXED)
+		return;
+	loop->rule = algorithm == ANC_ADJOINT ? CONTROL_ADJOINT
+	             : algorithm == ANC_DLMS  ? CONTROL_DELAYED
+	                                      : CONTROL_FILTERED_X;
+	loop->step = algorithm == ANC_FXNLMS ? CONTROL_STEP_NORMALISED
+	             : config->mu > 0        ? CONTROL_STEP_PLAIN
+	                                     : CONTROL_STEP_BY_LOUDEST;
+	loop->mu = config->mu > 0 ? config->mu : USUAL_STEP;
+	if (algorithm == ANC_ADJOINT && config->mu == 0)
+		loop->mu =
+		        fmin(USUAL_STEP, ADJOINT_STEP_TIMES_DELAY / (double)loop->estimate->frames);
+	loop->delta = config->delta;
+	loop->leak = config->leak;
+}
+
+static void create_loop(struct anc *anc)
+{
+	const struct anc_config *config = &anc->config;
+	struct audio feedback = config->feedback ? net_feedback(config) : (struct audio){0};
+	struct control_config loop = {
+	        .references = config->references,
+	        .speakers = config->speakers,
+	        .taps = config->taps,
+	        .secondary = &anc->secondary,
+	        .estimate = &anc->estimate,
+	        .drive_limit = config->drive_limit,
+	        .feedback = config->feedback ? &feedback : NULL,
+	};
+
+	choose_rule(config, &loop);
+	anc->loop = control_loop_create(&loop);
+	if (config->initial)
+		paths_set(control_loop_weights(anc->loop), config->initial);
+	audio_free(&feedback);
+}
+
+static void start_learner(struct anc *anc)
+{
+	struct learner_config config = {control_loop_weights(anc->loop), &anc->observer,
+	                                anc->config.leak, anc->config.lambda};
+
+	arena_free(&anc->learner_arena);
+	anc->learner_state = anc->learner->create(&anc->learner_arena, &config);
+}
+
+static void create_parts(struct anc *anc)
+{
+	const struct anc_config *config = &anc->config;
+	struct arena *arena = &anc->arena;
+	struct paths *weights = control_loop_weights(anc->loop);
+
+	anc->reference = history_create(arena, config->references, 0, ANC_BLOCK);
+	anc->disturbance = history_create(arena, anc->microphones, 0, ANC_BLOCK);
+	anc->drive = history_create(arena, config->speakers, config->latency_frames, ANC_BLOCK);
+	anc->sensed_reference = arena_rows(arena, config->references, ANC_BLOCK);
+	anc->sensed_error = arena_rows(arena, anc->microphones, ANC_BLOCK);
+	anc->error = arena_rows(arena, anc->microphones, ANC_BLOCK);
+	anc->noise = arena_rows(arena, anc->microphones, ANC_BLOCK);
+	if (config->online)
+		anc->online = online_create(arena, config->references, config->speakers,
+		                            &anc->estimate, config->taps, config->probe_rms);
+	if (config->algorithm != ANC_TUNED && config->algorithm != ANC_FXLS)
+		return;
+	anc->learner = config->algorithm == ANC_TUNED ? &tuned_learner : &fxls_learner;
+	anc->observer = observer_create(arena, weights, &anc->estimate, WHITENER_PAST);
+	anc->guard = guard_create(arena, weights);
+	start_learner(anc);
+}
+
+struct anc *anc_create(const struct anc_config *config, struct error *error)
+{
+	struct anc *anc = memory_alloc(1, sizeof(*anc));
+
+	anc->config = *config;
+	anc->microphones = config->secondary->channels / config->speakers;
+	anc->random = (struct random){config->seed};
+	anc->secondary = delayed(config->secondary, config->latency_frames);
+	if (make_estimate(anc, error) < 0) {
+		audio_free(&anc->secondary);
+		free(anc);
+		return NULL;
+	}
+	create_loop(anc);
+	create_parts(anc);
+	return anc;
+}
+
+void anc_destroy(struct anc *anc)
+{
+	control_loop_destroy(anc->loop);
+	audio_free(&anc->secondary);
+	audio_free(&anc->estimate);
+	arena_free(&anc->learner_arena);
+	arena_free(&anc->arena);
+	free(anc);
+}
+
+/* Whole blocks of noise are drawn, so that the start of a run does not depend on its length. */
+static void play_block(struct anc *anc, long frames)
+{
+	const struct anc_config *config = &anc->config;
+	struct control_signals signals = {
+	        .reference = anc->reference.now,
+	        .target = anc->disturbance.now,
+	        .probe = anc->online ? online_probe(anc->online, &anc->random) : NULL,
+	        .error_noise = anc->noise,
+	        .drive = anc->drive.now,
+	        .error = anc->error,
+	        .sensed_reference = anc->sensed_reference,
+	};
+
+	for (int m = 0; config->sensor_rms > 0 && m < anc->microphones; m++)
+		random_fill_gaussian(&anc->random, anc->noise[m], ANC_BLOCK, config->sensor_rms);
+
+	control_loop_process(anc->loop, &signals, frames);
+}
+
+static void refine_estimate(struct anc *anc)
+{
+	if (!online_listen(anc->online, anc->sensed_reference, anc->drive.now, anc->sensed_error,
+	                   &anc->estimate))
+		return;
+	control_loop_set_estimate(anc->loop, &anc->estimate);
+	if (!anc->learner)
+		return;
+	guard_relent(&anc->guard);
+	if (observer_set_estimate(&anc->observer, &anc->estimate)) {
+		paths_scale(control_loop_weights(anc->loop), 0);
+		start_learner(anc);
+	}
+}
+
+static void learn(struct anc *anc)
+{
+	observer_take(&anc->observer, control_loop_weights(anc->loop), anc->sensed_reference,
+	              anc->drive.now, anc->sensed_error);
+	switch (guard_watch(&anc->guard, &anc->observer)) {
+	case GUARD_LEARN:
+		anc->learner->learn(anc->learner_state, guard_caution(&anc->guard));
+		break;
+	case GUARD_RESTART:
+		if (anc->guard.back_offs == 1)
+			anc->findings.first_back_off_frame = anc->frames;
+		start_learner(anc);
+		break;
+	case GUARD_WAIT:
+		break;
+	}
+}
+
+static void listen(struct anc *anc)
+{
+	copy_frames(anc->sensed_error, 0, anc->error, 0, anc->microphones, ANC_BLOCK);
+	for (int m = 0; m < anc->microphones; m++)
+		vector_kernels()->add_scaled(anc->sensed_error[m], anc->noise[m], 1, ANC_BLOCK);
+	if (anc->learner)
+		learn(anc);
+	if (anc->online)
+		refine_estimate(anc);
+}
+
+static void watch_drive(struct anc *anc, float *const *control, long frames)
+{
+	float limit = (float)anc->config.drive_limit;
+
+	for (int k = 0; k < anc->config.speakers; k++) {
+		float peak = vector_kernels()->peak(control[k], frames);
+
+		anc->findings.control_peak = fmax(anc->findings.control_peak, peak);
+		for (long n = 0; limit > 0 && peak >= limit && n < frames; n++)
+			anc->findings.clipped_samples += fabsf(control[k][n]) >= limit;
+	}
+}
+
+static bool has_diverged(struct anc *anc, float *const *reference, float *const *disturbance,
+                         float *const *residual, long frames)
+{
+	const struct anc_config *config = &anc->config;
+	double input = frames_energy(reference, config->references, frames) +
+	               frames_energy(disturbance, anc->microphones, frames);
+	double injected = config->sensor_rms + config->probe_rms;
+
+	anc->loudest = fmax(anc->loudest, input + square(injected) * (double)frames);
+	return control_loop_overflowed(anc->loop) ||
+	       (!anc->learner &&
+	        frames_energy(residual, anc->microphones, frames) > DIVERGED_RATIO * anc->loudest);
+}
+
+int anc_process(struct anc *anc, float *const *reference, float *const *disturbance,
+                float *const *control, float *const *residual, long frames, struct error *error)
+{
+	const struct anc_config *config = &anc->config;
+
+	for (long first = 0; first < frames; first += ANC_BLOCK) {
+		long count = min_long(ANC_BLOCK, frames - first);
+
+		history_push(&anc->reference, reference, first, count);
+		history_push(&anc->disturbance, disturbance, first, count);
+		history_push(&anc->drive, NULL, 0, count);
+		play_block(anc, count);
+		copy_frames(control, first, anc->drive.now, -config->latency_frames,
+		            config->speakers, count);
+		copy_frames(residual, first, anc->error, 0, anc->microphones, count);
+		anc->frames += count;
+		if (count == ANC_BLOCK && (anc->learner || anc->online))
+			listen(anc);
+	}
+	watch_drive(anc, control, frames);
+	if (has_diverged(anc, reference, disturbance, residual, frames))
+		return error_set(error, "the controller diverged within %.2f s",
+		                 (double)anc->frames / anc->secondary.rate_hz);
+	return 0;
+}
+
+static double estimate_error_db(const struct anc *anc)
+{
+	const struct audio *truth = &anc->secondary;
+	struct audio miss =
+	        audio_excerpt(&anc->estimate, 0, max_long(anc->estimate.frames, truth->frames));
+
+	for (int path = 0; path < truth->channels; path++)
+		vector_kernels()->add_scaled(miss.samples[path], truth->samples[path], -1,
+		                             truth->frames);
+
+	double error_db =
+	        power_to_db(frames_energy(miss.samples, miss.channels, miss.frames) /
+	                    frames_energy(truth->samples, truth->channels, truth->frames));
+
+	audio_free(&miss);
+	return error_db;
+}
+
+struct anc_findings anc_findings(const struct anc *anc)
+{
+	struct anc_findings findings = anc->findings;
+
+	findings.back_offs = anc->guard.back_offs;
+	findings.gave_up = guard_has_given_up(&anc->guard);
+	findings.estimate_error_db = estimate_error_db(anc);
+	return findings;
+}
+
+struct audio anc_controller(const struct anc *anc)
+{
+	return paths_get(control_loop_weights(anc->loop), anc->secondary.rate_hz);
+}

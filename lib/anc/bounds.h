@@ -1,0 +1,23 @@
+/* What no algorithm could better with a fixed filter, found in two passes over the scene. */
+#ifndef ANC_BOUNDS_H
+#define ANC_BOUNDS_H
+
+#include "anc/anc.h"
+#include "anc/meter.h"
+#include "anc/scene.h"
+
+struct anc_bounds {
+	/* Of the best causal controller of the same length, fitted to the whole run. */
+	struct meter *wiener;
+	/* For filters of any length, causal or not, and ideal loudspeakers. NaN for a short run. */
+	double coherence_db;
+};
+
+/*
+ * The scene has been read to its end. Of the config, only the sizes, the secondary path and the
+ * latency count. The caller destroys bounds->wiener, even on failure.
+ */
+int anc_bounds(struct scene *scene, const struct anc_config *config, struct anc_bounds *bounds,
+               struct error *error);
+
+#endif

@@ -1,0 +1,188 @@
+/*
+ * A controller cannot tell from its own model that the model is wrong, so the guard tests the
+ * real thing. When the error is louder than it should be without control, it mutes the
+ * loudspeakers for a moment. If that helps, control was the cause, and starts again with more
+ * caution: a penalty on the weights, which holds back the bands where the estimate's phase is
+ * wrong (Elliott 2001, section 3.4), and a slower pace. Otherwise the weights are put back.
+ */
+#include "anc/guard.h"
+
+#include "core/numeric.h"
+
+/* Ratios of energy that raise the alarm: while the baseline is still rough, later, and in a block.
+ */
+#define EARLY_RATIO 12
+#define LOUD_RATIO 3
+#define SUDDEN_RATIO 32
+/* Between the model and the microphones; and what muting must gain to convict. */
+#define CONFLICT_RATIO 2
+#define HARM_RATIO 1.4
+/* Antinoise under this share of the error cannot be the cause of anything. */
+#define FAINT_SHARE 0.03
+/* How far the baseline may rise once control has begun, and stand over what the signals allow. */
+#define BASELINE_RISE 30
+#define BASELINE_SLACK 4
+#define BASELINE_SPANS 4
+#define SETTLE_SPANS 1
+#define LISTEN_SPANS 2
+#define REST_SPANS 2
+/* Before a mere doubt is tested; each acquittal doubles it. */
+#define DOUBT_SPANS 4
+/* Calm for this long lowers the caution a level; each back-off doubles it. */
+#define FORGIVE_SPANS 128
+
+static const struct caution cautions[] = {{0, 1}, {1e-3, 0.3}, {3e-2, 0.1}, {1, 0.03}};
+
+struct guard guard_create(struct arena *arena, struct paths *weights)
+{
+	return (struct guard){
+	        .weights = weights,
+	        .held = paths_create(arena, weights->inputs, weights->outputs, weights->taps),
+	};
+}
+
+struct caution guard_caution(const struct guard *guard)
+{
+	return cautions[min_long(guard->level, COUNT_OF(cautions) - 1)];
+}
+
+bool guard_has_given_up(const struct guard *guard)
+{
+	return guard->level == COUNT_OF(cautions);
+}
+
+void guard_relent(struct guard *guard)
+{
+	guard->level -= guard->level > 0;
+	guard->calm_frames = 0;
+}
+
+static bool is_audible(const struct energies *energies)
+{
+	return energies->antinoise > FAINT_SHARE * energies->sensed;
+}
+
+static double error_ratio(const struct energies *energies)
+{
+	return energies->sensed / (energies->reference + SILENT_ENERGY);
+}
+
+/*
+ * Whatever the phase of the estimate, the disturbance's amplitude lies between the difference and
+ * the sum of the error's and the antinoise's.
+ */
+static void follow_baseline(struct guard *guard, const struct observer *observer)
+{
+	const struct energies *recent = &observer->recent;
+
+	if (observer->block.reference < SILENT_ENERGY)
+		return;
+
+	double sensed = sqrt(recent->sensed), antinoise = sqrt(recent->antinoise);
+	double least = square(sensed - antinoise) / recent->reference;
+	double most = square(sensed + antinoise) / recent->reference;
+
+	guard->controlled_frames += ANC_BLOCK;
+	if (!is_audible(recent)) {
+		guard->controlled_frames = 0;
+		guard->baseline = guard->measured_baseline = error_ratio(recent);
+	} else if (guard->controlled_frames <= BASELINE_SPANS * observer->span_frames) {
+		guard->baseline = fmax(guard->baseline,
+		                       fmin(least, BASELINE_RISE * guard->measured_baseline));
+	}
+	guard->baseline = fmin(guard->baseline, BASELINE_SLACK * most);
+}
+
+/* Feedback to the reference raises both signals, and shows only against the rebuilt disturbance. */
+static bool exceeds_rebuilt(const struct energies *energies)
+{
+	return energies->sensed > CONFLICT_RATIO * energies->rebuilt;
+}
+
+/* Counts up while the condition holds and down while it does not. */
+static double tally(double *frames, bool condition)
+{
+	return *frames = fmax(0, *frames + (condition ? ANC_BLOCK : -ANC_BLOCK));
+}
+
+static bool is_alarming(struct guard *guard, const struct observer *observer)
+{
+	const struct energies *recent = &observer->recent, *block = &observer->block;
+	double span = (double)observer->span_frames;
+	double expected = guard->baseline * fmax(recent->reference, block->reference);
+	/* The model claims a gain that the microphones do not show. */
+	bool doubtful = recent->rebuilt > CONFLICT_RATIO * recent->sensed &&
+	                recent->sensed > expected / HARM_RATIO;
+	bool doubted = tally(&guard->doubt_frames, doubtful) >
+	               ldexp(DOUBT_SPANS * span, guard->acquittals);
+	guard->howls = tally(&guard->excess_frames, exceeds_rebuilt(block)) > span;
+	bool early = guard->controlled_frames <= BASELINE_SPANS * observer->span_frames;
+	bool loud = recent->sensed > (early ? EARLY_RATIO : LOUD_RATIO) * expected &&
+	            recent->sensed < recent->rebuilt;
+	bool sudden = block->sensed > SUDDEN_RATIO * expected;
+
+	guard->rest_frames -= ANC_BLOCK;
+	return recent->sensed > SILENT_ENERGY && is_audible(recent) &&
+	       (sudden || (guard->rest_frames <= 0 && (doubted || guard->howls || loud)));
+}
+
+static enum guard_order judge(struct guard *guard, const struct observer *observer)
+{
+	const struct energies *alarm = &guard->alarm, *muted = &guard->muted;
+	double uncontrolled = error_ratio(muted) * alarm->reference;
+	/* A passing overshoot with a sound estimate leaves the rebuilt disturbance right. */
+	bool misled = alarm->sensed > HARM_RATIO * uncontrolled &&
+	              alarm->rebuilt > CONFLICT_RATIO * uncontrolled;
+	bool harmful = misled || (guard->howls && alarm->sensed > HARM_RATIO * muted->sensed);
+
+	if (muted->reference > SILENT_ENERGY)
+		guard->baseline = guard->measured_baseline = error_ratio(muted);
+	guard->doubt_frames = guard->excess_frames = 0;
+	if (!harmful) {
+		guard->rest_frames = REST_SPANS * observer->span_frames;
+		guard->acquittals++;
+		paths_copy(guard->weights, &guard->held);
+		return GUARD_WAIT;
+	}
+	guard->level++;
+	guard->acquittals = 0;
+	guard->back_offs++;
+	guard->calm_frames = 0;
+	return GUARD_RESTART;
+}
+
+static enum guard_order continue_test(struct guard *guard, const struct observer *observer)
+{
+	long listen_frames = LISTEN_SPANS * observer->span_frames;
+
+	if (guard->test_frames <= listen_frames) {
+		double share = ANC_BLOCK / (double)listen_frames;
+
+		guard->muted.sensed += share * observer->block.sensed;
+		guard->muted.reference += share * observer->block.reference;
+	}
+	guard->test_frames -= ANC_BLOCK;
+	return guard->test_frames > 0 ? GUARD_WAIT : judge(guard, observer);
+}
+
+enum guard_order guard_watch(struct guard *guard, const struct observer *observer)
+{
+	if (guard->test_frames > 0)
+		return continue_test(guard, observer);
+	follow_baseline(guard, observer);
+	guard->calm_frames += ANC_BLOCK;
+	if (guard->calm_frames >
+	    ldexp(FORGIVE_SPANS * (double)observer->span_frames, guard->back_offs))
+		guard_relent(guard);
+	if (guard_has_given_up(guard))
+		return GUARD_WAIT;
+	if (!is_alarming(guard, observer))
+		return GUARD_LEARN;
+	guard->alarm = observer->recent;
+
+	guard->muted = (struct energies){0};
+	guard->test_frames = (SETTLE_SPANS + LISTEN_SPANS) * observer->span_frames;
+	paths_copy(&guard->held, guard->weights);
+	paths_scale(guard->weights, 0);
+	return GUARD_WAIT;
+}

@@ -1,0 +1,43 @@
+/* Notices when control makes the noise louder, and makes the controller back off. */
+#ifndef ANC_GUARD_H
+#define ANC_GUARD_H
+
+#include "anc/learner.h"
+
+enum guard_order {
+	GUARD_LEARN,
+	GUARD_WAIT,    /* the guard has silenced the weights */
+	GUARD_RESTART, /* they did harm, and stay zero: forget what was learnt */
+};
+
+struct guard {
+	struct paths *weights;
+	struct paths held;
+	/* The uncontrolled error's energy over the reference's. */
+	double baseline, measured_baseline;
+	long controlled_frames;
+	double doubt_frames, excess_frames;
+	/* A test under way: the frames left, the energies that raised it, and those while muted. */
+	long test_frames;
+	struct energies alarm, muted;
+	bool howls;
+	long rest_frames; /* until the next alarm can be raised */
+	int level;        /* of caution */
+	int back_offs, acquittals;
+	double calm_frames;
+};
+
+struct guard guard_create(struct arena *arena, struct paths *weights);
+
+/* Call for every block, before the learner. */
+enum guard_order guard_watch(struct guard *guard, const struct observer *observer);
+
+struct caution guard_caution(const struct guard *guard);
+
+/* Whether no caution was enough, so that the controller is off for now. */
+bool guard_has_given_up(const struct guard *guard);
+
+/* Lowers the caution a level, as when the estimate has improved. */
+void guard_relent(struct guard *guard);
+
+#endif

@@ -1,0 +1,55 @@
+/* What a controller can work out about the latest block from its own signals and its estimate. */
+#ifndef ANC_OBSERVER_H
+#define ANC_OBSERVER_H
+
+#include <stdbool.h>
+
+#include "control/history.h"
+#include "control/paths.h"
+
+/* Frames between changes of the weights. The filtering itself has no latency. */
+#define ANC_BLOCK 64
+
+/* Energies below this, 200 dB under full scale, count as silence. */
+#define SILENT_ENERGY 1e-20
+
+/* Of a block or a smoothed run of blocks, over all channels. */
+struct energies {
+	double reference, filtered, sensed, antinoise, rebuilt, error;
+};
+
+struct observer {
+	int filters; /* references times loudspeakers */
+	int microphones;
+	/* The longer of the controller and the estimate: the unit of all time constants. */
+	long span_frames;
+	struct paths estimate;
+	struct history reference, drive;
+	struct history filtered;  /* estimate * reference, at [filter * microphones + microphone] */
+	struct history antinoise; /* estimate * drive */
+	struct history rebuilt;   /* the disturbance: the sensed error plus the antinoise */
+	struct history error;     /* had the weights always been as they are now */
+	struct energies block, recent;
+	/*
+	 * From 0 to 1. Low while the disturbance is far louder than the reference has been able to
+	 * account for, as in a pause with sensor noise, or a knock on an error microphone.
+	 */
+	double trust;
+	double trusted_filtered, trusted_rebuilt;
+};
+
+/* `past` frames of the filtered reference are kept, and never fewer than the weights need. */
+struct observer observer_create(struct arena *arena, const struct paths *weights,
+                                const struct audio *estimate, long past);
+
+/* Returns whether it is so unlike the last that whatever was learnt with that one is void. */
+bool observer_set_estimate(struct observer *observer, const struct audio *estimate);
+
+void observer_take(struct observer *observer, const struct paths *weights, float *const *reference,
+                   float *const *drive, float *const *sensed_error);
+
+/* Adds to each microphone's row what such weights would have made of the filtered reference. */
+void observer_add_sound(const struct observer *observer, const struct paths *weights,
+                        float *const *sound);
+
+#endif

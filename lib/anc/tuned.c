@@ -1,0 +1,155 @@
+/*
+ * Filtered-x LMS that tunes itself. It adapts a block at a time on the delay-compensated error
+ * (observer.c), along the prewhitened gradient (whitener.c). Whitening the gradient, where the
+ * usual way is to whiten the error, leaves the causal Wiener filter as the point of rest. The step
+ * follows the derivative of the error with respect to it (Benveniste, Metivier and Priouret 1990),
+ * and never passes the minimum along its own direction.
+ */
+#include "anc/learner.h"
+
+#include <string.h>
+
+#include "adapt/fir_kernels.h"
+#include "anc/whitener.h"
+#include "core/numeric.h"
+#include "core/vector.h"
+
+/* Steps are on the scale of NLMS with white input, where 1 is the fastest. */
+#define FIRST_STEP 0.5
+#define WARM_STEP 0.05
+#define MAX_STEP 0.7
+#define MIN_STEP 0.001
+/* The derivative is short-sighted, so while control works the step stays over this: 0.1 dB. */
+#define TRACKING_STEP 0.05
+/* The change of the step's logarithm in a block, for evidence of one standard deviation. */
+#define STEP_AGILITY 0.02
+#define EVIDENCE_MEMORY_BLOCKS 32
+/* The modes that whitening leaves slow are what the step must serve; they settle at this speed. */
+#define WEAK_MODE_SPEED 0.3
+/* Of the way to the minimum along the direction, which leaves room for a wrong estimate. */
+#define MAX_SHARE_OF_BEST 0.6
+/* Bands this far under the mean power are not whitened further. */
+#define WHITENING_FLOOR 1e-5
+/* While the weights do no good, they and the step lose this share in a span. */
+#define IDLE_SHRINK 0.7
+/* Weights that make a block this much louder are scaled down at once. */
+#define OVERSHOOT_RATIO 8
+
+struct tuned {
+	struct learner_config config;
+	struct whitener *whitener;
+	struct paths gradient, direction;
+	struct paths sensitivity; /* of the weights to the logarithm of the step */
+	float **sound;
+	double step, evidence_power;
+};
+
+static void *create(struct arena *arena, const struct learner_config *config)
+{
+	const struct paths *weights = config->weights;
+	struct tuned *t = arena_alloc(arena, 1, sizeof(*t));
+
+	t->config = *config;
+	t->whitener = whitener_create(arena, config->observer->filters, weights->taps);
+	t->gradient = paths_create(arena, weights->inputs, weights->outputs, weights->taps);
+	t->direction = paths_create(arena, weights->inputs, weights->outputs, weights->taps);
+	t->sensitivity = paths_create(arena, weights->inputs, weights->outputs, weights->taps);
+	t->sound = arena_rows(arena, config->observer->microphones, ANC_BLOCK);
+	t->step = paths_energy(weights) > 0 ? WARM_STEP : FIRST_STEP;
+	return t;
+}
+
+/* Downhill, and divided by the power so that it stays in range at any level. */
+static void find_gradient(struct tuned *t, double power, double penalty)
+{
+	const struct observer *o = t->config.observer;
+	long taps = t->gradient.taps;
+
+	paths_scale(&t->gradient, 0);
+	for (int row = 0; row < o->filtered.channels; row++)
+		fir_kernels()->correlate(t->gradient.reversed[row / o->microphones], taps,
+		                         o->error.now[row % o->microphones], ANC_BLOCK,
+		                         o->filtered.now[row] - (taps - 1));
+	paths_scale(&t->gradient, (float)(1 / power));
+	paths_add_scaled(&t->gradient, t->config.weights, (float)(-penalty * ANC_BLOCK));
+}
+
+/* The multiple of the direction that would leave the least error in this block. */
+static double best_multiple(struct tuned *t, double power, double penalty)
+{
+	const struct observer *o = t->config.observer;
+
+	for (int m = 0; m < o->microphones; m++)
+		memset(t->sound[m], 0, ANC_BLOCK * sizeof(float));
+	observer_add_sound(o, &t->direction, t->sound);
+
+	double curvature = frames_energy(t->sound, o->microphones, ANC_BLOCK) / power +
+	                   penalty * ANC_BLOCK * paths_energy(&t->direction);
+
+	return curvature > 0 ? fmax(0, paths_dot(&t->gradient, &t->direction)) / curvature : 0;
+}
+
+static double idle_loss(const struct observer *observer)
+{
+	return observer->trust * IDLE_SHRINK * ANC_BLOCK / (double)observer->span_frames;
+}
+
+/* A gradient that agrees with the recent changes shows that they were too small. */
+static void tune_step(struct tuned *t, double pace)
+{
+	double evidence = paths_dot(&t->gradient, &t->sensitivity);
+
+	t->evidence_power += (square(evidence) - t->evidence_power) / EVIDENCE_MEMORY_BLOCKS;
+	if (t->evidence_power > 0)
+		t->step *= exp(STEP_AGILITY * t->config.observer->trust * evidence /
+		               sqrt(t->evidence_power));
+
+	const struct energies *recent = &t->config.observer->recent;
+	double explained =
+	        recent->error < recent->rebuilt ? 1 - recent->error / recent->rebuilt : 0;
+
+	if (explained == 0)
+		t->step *= 1 - idle_loss(t->config.observer);
+	t->step = fmin(fmax(t->step, fmax(MIN_STEP, TRACKING_STEP * explained)), pace * MAX_STEP);
+}
+
+/* Without this, weights that only chase sensor noise would be large when the real noise starts. */
+static double retention(const struct tuned *t)
+{
+	const struct observer *o = t->config.observer;
+	double kept = pow(1 - t->config.leak, ANC_BLOCK);
+
+	double rebuilt = fmax(o->block.rebuilt, o->recent.rebuilt);
+
+	if (o->block.error > OVERSHOOT_RATIO * rebuilt)
+		kept *= sqrt(rebuilt / o->block.error);
+	else if (o->recent.error > o->recent.rebuilt)
+		kept *= 1 - idle_loss(o);
+	return kept;
+}
+
+static void learn(void *state, struct caution caution)
+{
+	struct tuned *t = state;
+	const struct observer *o = t->config.observer;
+	struct paths *weights = t->config.weights;
+	double power = whitener_listen(t->whitener, o, WHITENING_FLOOR + caution.penalty);
+
+	if (power == 0 || o->block.filtered < SILENT_ENERGY)
+		return;
+	find_gradient(t, power, caution.penalty);
+	whitener_apply(t->whitener, &t->gradient, &t->direction);
+	tune_step(t, caution.pace);
+
+	double unknowns = (double)weights->taps * o->filters / fmin(o->filters, o->microphones);
+	double rate = t->step / fmax(unknowns, (double)o->span_frames);
+	double limit = MAX_SHARE_OF_BEST * caution.pace * best_multiple(t, power, caution.penalty);
+	double multiple = o->trust * fmin(rate, limit);
+
+	paths_add_scaled(weights, &t->direction, (float)multiple);
+	paths_scale(weights, (float)retention(t));
+	paths_scale(&t->sensitivity, (float)fmax(0, 1 - WEAK_MODE_SPEED * rate * ANC_BLOCK));
+	paths_add_scaled(&t->sensitivity, &t->direction, (float)multiple);
+}
+
+const struct learner tuned_learner = {create, learn};
