@@ -268,8 +268,7 @@ static void write_tables(const struct job *job, const struct frequency_response 
 
 	struct audio pair = measurement_pair(job->found, &job->stimulus, &job->recording);
 
-	write_coherence(open_text_output(settings.coherence_path), &pair, job->stimulus.channels,
-	                job->found->frames);
+	write_coherence(open_text_output(settings.coherence_path), job->found, &pair);
 	audio_free(&pair);
 }
 

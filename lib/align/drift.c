@@ -67,7 +67,7 @@ struct estimate cross_spectrum_delay(struct fft *fft, long size, struct spectrum
 		double height = 0, power = 0, slope = 0, curvature = 0, scatter = 0;
 		double complex turn = cexp(I * radians * delay.value), phasor = 1;
 
-		for (long k = 1; k < size / 2; k++) {
+		for (long k = 1; k < lround(UNALIASED_SHARE * (double)size); k++) {
 			phasor *= turn;
 
 			double complex bin = (cross.re[k] + I * cross.im[k]) * phasor;

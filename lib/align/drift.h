@@ -15,6 +15,9 @@
 #define USUAL_DRIFT 200e-6
 #define MAX_DRIFT 1000e-6
 
+/* Of the sample rate. Above it, converters alias and delays cannot be trusted. */
+#define UNALIASED_SHARE 0.42
+
 struct estimate {
 	double value;
 	double deviation; /* infinite if nothing could be measured */

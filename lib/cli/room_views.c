@@ -12,9 +12,7 @@
 #define PLOT_POINTS 1500
 #define PLOT_SMOOTHING_OCTAVES (1.0 / 12)
 #define ENVELOPE_S 0.005
-
-/* Coherence needs segments much longer than the response. */
-#define SEGMENT_OVER_RESPONSE 8
+#define SEGMENT_S 0.25
 
 static const struct sweep *exponential_sweep(const struct measurement *m, int channel,
                                              const char *name)
@@ -80,29 +78,51 @@ void write_harmonics(FILE *table, const struct measurement *m,
 	}
 }
 
-void write_coherence(FILE *table, const struct audio *pair, int inputs, long response_frames)
+/*
+ * Reverberation that outlasts a segment would count as noise. So the unexplained power is taken
+ * from the residual, which holds the same noise and next to no reverberation.
+ */
+void write_coherence(FILE *table, const struct measurement *m, const struct audio *pair)
 {
-	long segment = spectra_segment_for(SEGMENT_OVER_RESPONSE * response_frames, pair->frames);
-	long bins = segment / 2 + 1;
-	struct spectra *spectra = spectra_create(inputs, pair->channels - inputs, segment);
+	int inputs = pair->channels - m->microphones;
+	long segment = spectra_segment_for(lround(SEGMENT_S * pair->rate_hz), pair->frames),
+	     bins = segment / 2 + 1;
+	struct audio rest = measurement_residual(m, pair);
+	struct spectra *heard = spectra_create(0, m->microphones, segment);
+	struct spectra *left = spectra_create(inputs, m->microphones, segment);
 	struct arena arena = {0};
-	float *coherence = arena_floats(&arena, bins);
+	float *coherence = arena_floats(&arena, bins), *total = arena_floats(&arena, bins),
+	      *residual = arena_floats(&arena, bins);
+	double total_sum = 0, residual_sum = 0;
 
-	spectra_add(spectra, pair->samples, pair->frames);
+	spectra_add(heard, pair->samples + inputs, pair->frames);
+	spectra_add(left, rest.samples, rest.frames);
 	fputs("microphone\tfrequency_hz\tcoherence\tbound_db\n", table);
-	for (int microphone = 0; microphone < pair->channels - inputs; microphone++) {
-		spectra_coherence(spectra, microphone, coherence);
+	for (int j = 0; j < m->microphones; j++) {
+		spectra_power(heard, j, total);
+		spectra_power(left, inputs + j, residual);
+		spectra_coherence(left, j, coherence);
 		for (long k = 0; k < bins; k++) {
-			fprintf(table, "%d\t%.3f", microphone + 1,
+			double unexplained =
+			        total[k] > 0 ? clamp((1 - coherence[k]) * residual[k] / total[k],
+			                             1e-14, 1)
+			                     : 1;
+
+			fprintf(table, "%d\t%.3f", j + 1,
 			        (double)k * pair->rate_hz / (double)segment);
-			table_cell(table, coherence[k], 6);
-			table_cell(table, power_to_db(1 / fmax(1 - coherence[k], 1e-7)), 2);
+			table_cell(table, 1 - unexplained, 6);
+			table_cell(table, power_to_db(1 / unexplained), 2);
 			fputc('\n', table);
+			total_sum += total[k];
+			residual_sum += residual[k];
 		}
 	}
-	report_real(report_root(), "coherence_bound_db", spectra_coherence_bound_db(spectra));
-	report_real(report_root(), "coherence_segment_s", (double)segment / pair->rate_hz);
-	spectra_destroy(spectra);
+	report_real(report_root(), "coherence_bound_db",
+	            power_to_db(total_sum) - power_to_db(residual_sum) +
+	                    spectra_coherence_bound_db(left));
+	spectra_destroy(heard);
+	spectra_destroy(left);
+	audio_free(&rest);
 	arena_free(&arena);
 }
 

@@ -11,8 +11,8 @@
 void write_harmonics(FILE *table, const struct measurement *measurement,
                      const struct frequency_response *calibration, const char *stimulus_name);
 
-/* From measurement_pair. Also reports the bound. */
-void write_coherence(FILE *table, const struct audio *pair, int inputs, long response_frames);
+/* Of a pair from measurement_pair. Also reports the bound. */
+void write_coherence(FILE *table, const struct measurement *measurement, const struct audio *pair);
 
 void plot_responses(const struct audio *responses);
 

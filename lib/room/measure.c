@@ -5,6 +5,7 @@
 #include "align/locate.h"
 #include "align/warp.h"
 #include "core/numeric.h"
+#include "dsp/convolve.h"
 #include "dsp/window.h"
 #include "room/inspect.h"
 
@@ -215,4 +216,27 @@ struct audio measurement_pair(const struct measurement *m, const struct audio *s
 		warp(pair.samples[stimulus->channels + j], pair.frames, recording->samples[j],
 		     recording->frames, (double)(lag + first) * step, step);
 	return pair;
+}
+
+struct audio measurement_residual(const struct measurement *m, const struct audio *pair)
+{
+	struct audio rest = audio_excerpt(pair, 0, pair->frames),
+	             responses = measurement_responses(m);
+	float *const *heard = rest.samples + pair->channels - m->microphones;
+	float *predicted = memory_alloc(pair->frames + m->frames, sizeof *predicted);
+
+	for (int path = 0; path < responses.channels && pair->frames; path++) {
+		const struct speaker *speaker = &m->speakers[path / m->microphones];
+
+		/* The pair holds the first playing only. */
+		if (speaker->lag != m->speakers->lag)
+			continue;
+		convolve(predicted, pair->samples[speaker->channel], pair->frames,
+		         responses.samples[path], m->frames);
+		vector_kernels()->add_scaled(heard[path % m->microphones], predicted, -1,
+		                             pair->frames);
+	}
+	free(predicted);
+	audio_free(&responses);
+	return rest;
 }

@@ -52,4 +52,7 @@ long measurement_delay(const struct measurement *measurement, int speaker);
 struct audio measurement_pair(const struct measurement *measurement, const struct audio *stimulus,
                               const struct audio *recording);
 
+/* A copy of such a pair, with what the responses predict taken out of the recording. */
+struct audio measurement_residual(const struct measurement *measurement, const struct audio *pair);
+
 #endif

@@ -9,21 +9,20 @@
 
 #include "align/warp.h"
 #include "core/numeric.h"
-#include "dsp/statistics.h"
 #include "dsp/window.h"
 
 #define COMPARED_S 0.4
 #define MAX_THIRDS 48
 #define MIN_BAND_BINS 4
-#define HIGHEST_SHARE 0.42 /* of the rate; converters alias above it */
 #define CLEAR_DB 7
 #define MIN_CLEAR_BANDS 3
 
 /* Unexcited bands hold rounding errors, which may be clear of the noise too. */
 #define BAND_RANGE_DB 50
 
-/* The median correlation by band: repeats in a real room give over 0.95, its other speaker 0.5. */
-#define SAME_PATH_CORRELATION 0.85
+/* Takes are of one path if this share of their bands correlate so well, the noise allowed for. */
+#define SAME_PATH_SHARE 0.3
+#define SAME_PATH_CORRELATION 0.93
 
 #define WEIGHT_BLOCK_S 0.02
 #define LEAST_DELAY 1e-3
@@ -40,7 +39,7 @@ struct comparison {
 /* One channel of a take. */
 struct view {
 	struct spectrum bins;
-	double energy[MAX_THIRDS];
+	double energy[MAX_THIRDS], noise[MAX_THIRDS];
 	bool clear[MAX_THIRDS];
 };
 
@@ -62,7 +61,7 @@ static void start_comparison(struct comparison *c, const struct audio *take, lon
 		c->shape[n] = (float)window_hann(fmax(0, 4 * position - 3));
 	}
 
-	long top = lround(HIGHEST_SHARE * (double)c->size);
+	long top = lround(UNALIASED_SHARE * (double)c->size);
 
 	for (c->edges[0] = edge; edge < top && c->bands < MAX_THIRDS; c->edges[++c->bands] = edge)
 		edge = min_long(top,
@@ -95,16 +94,16 @@ static struct view *view_channels(struct comparison *c, const struct audio *take
 
 	for (int channel = 0; channel < take->channels; channel++) {
 		struct view *view = &views[channel];
-		double noise[MAX_THIRDS], most = 0;
+		double most = 0;
 
 		view->bins = arena_spectrum(&c->arena, c->bins);
-		band_energies(c, take, channel, c->first - c->size, view->bins, noise);
+		band_energies(c, take, channel, c->first - c->size, view->bins, view->noise);
 		band_energies(c, take, channel, c->first, view->bins, view->energy);
 		for (int band = 0; band < c->bands; band++)
 			most = fmax(most, view->energy[band]);
 		for (int band = 0; band < c->bands; band++)
 			view->clear[band] =
-			        view->energy[band] > fmax(db_to_power(CLEAR_DB) * noise[band],
+			        view->energy[band] > fmax(db_to_power(CLEAR_DB) * view->noise[band],
 			                                  db_to_power(-BAND_RANGE_DB) * most);
 	}
 	return views;
@@ -139,9 +138,10 @@ static void add_cross(const struct comparison *c, const struct view *a, struct v
 		long from = c->edges[band], count = c->edges[band + 1] - from;
 
 		b->clear[band] &= a->clear[band];
-		b->energy[band] = sqrt(a->energy[band] * b->energy[band]);
 		if (!b->clear[band])
 			continue;
+		b->energy[band] = sqrt((a->energy[band] - a->noise[band]) *
+		                       (b->energy[band] - b->noise[band]));
 
 		float gain = (float)((double)count / b->energy[band]);
 
@@ -166,25 +166,26 @@ struct take_match takes_match(const struct audio *a, const struct audio *b, long
 {
 	struct comparison c;
 	struct take_match match;
-	long count = 0;
+	int compared = 0, alike = 0;
 
 	start_comparison(&c, a, arrival);
 
 	struct view *first = view_channels(&c, a), *cross = view_channels(&c, b);
 	struct spectrum sum = arena_spectrum(&c.arena, c.bins);
-	double *correlations = arena_doubles(&c.arena, (long)a->channels * c.bands);
 
 	for (int channel = 0; channel < a->channels; channel++)
 		add_cross(&c, &first[channel], &cross[channel], sum);
 	match.delay = cross_spectrum_delay(c.fft, c.size, sum, 0, (double)c.size / 4);
-	for (int channel = 0; channel < a->channels; channel++)
-		for (int band = 0; band < c.bands; band++)
-			if (cross[channel].clear[band])
-				correlations[count++] = band_correlation(&c, &cross[channel], band,
-				                                         match.delay.value);
-	match.differs =
-	        count >= MIN_CLEAR_BANDS && median(correlations, count) < SAME_PATH_CORRELATION;
-
+	for (int channel = 0; channel < a->channels; channel++) {
+		for (int band = 0; band < c.bands; band++) {
+			if (!cross[channel].clear[band])
+				continue;
+			compared++;
+			alike += band_correlation(&c, &cross[channel], band, match.delay.value) >
+			         SAME_PATH_CORRELATION;
+		}
+	}
+	match.differs = compared >= MIN_CLEAR_BANDS && alike < SAME_PATH_SHARE * compared;
 	finish_comparison(&c);
 	return match;
 }

@@ -1,0 +1,45 @@
+#include "io/response_text.h"
+
+#include "core/numeric.h"
+#include "io/testing.h"
+
+static const char *const same_responses[] = {
+        "0 -20\n100 0\n10000 -6\n",
+        "10000,-6,90\n100,0,45\n0,-20,0\n",
+        "Frequency (kHz)\tdB\n0\t-20\n0.1\t0\n10\t-6\n",
+};
+
+LOOP_TEST(levels_are_joined_over_log_frequency, COUNT_OF(same_responses))
+{
+	static const double points[][2] = {{0, -20}, {25, -15}, {100, 0}, {1000, -3}, {30000, -6}};
+	const char *text = same_responses[run];
+	struct frequency_response response;
+	struct error error;
+
+	ck_assert_int_eq(response_text_read(test_pipe(text, (long)strlen(text)), &response, &error),
+	                 0);
+	for (int i = 0; i < COUNT_OF(points); i++)
+		ck_assert_double_eq_tol(frequency_response_db(&response, points[i][0]),
+		                        points[i][1], 1e-9);
+	frequency_response_free(&response);
+}
+
+static const char *const refusals[][2] = {
+        {"20 1\n", "one point"},
+        {"20\n30\n", "1 column, not 2"},
+        {"-3 20\n0 100\n", "line 1: -3 is not a frequency"},
+        {"20 0\n500 0\n1.000 0\n2000 0\n", "line 3: 1 Hz is out of order"},
+        {"0 20\n1 20000\n", "line 2: a level of 20000 dB"},
+};
+
+LOOP_TEST(what_is_no_response_is_refused, COUNT_OF(refusals))
+{
+	const char *text = refusals[run][0];
+	struct frequency_response response;
+	struct error error;
+
+	ck_assert_int_eq(response_text_parse((const unsigned char *)text, (long)strlen(text), "f",
+	                                     &response, &error),
+	                 -1);
+	ck_assert_contains(error.text, refusals[run][1]);
+}
