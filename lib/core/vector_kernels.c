@@ -29,23 +29,21 @@ static double dot(const float *a, const float *b, long count)
 	return total;
 }
 
+/* As integers, magnitudes keep their order, with NaN on top; and the loop vectorises itself. */
 static float peak(const float *x, long count)
 {
-	vfloat largest = {0};
-	float result = 0;
-	long i = 0;
+	int32_t largest = 0;
+	float result;
 
-	/* A NaN fails the comparison, and so becomes infinity. */
-	for (; i + LANES <= count; i += LANES) {
-		vfloat size = v_abs(v_load(x + i));
+	for (long i = 0; i < count; i++) {
+		int32_t bits;
 
-		largest = v_max(largest, v_select(size < INFINITY, size, v_splat(INFINITY)));
+		memcpy(&bits, x + i, sizeof bits);
+		bits &= INT32_MAX;
+		largest = bits > largest ? bits : largest;
 	}
-	for (int lane = 0; lane < LANES; lane++)
-		result = largest[lane] > result ? largest[lane] : result;
-	for (; i < count; i++)
-		result = isnan(x[i]) ? INFINITY : fabsf(x[i]) > result ? fabsf(x[i]) : result;
-	return result;
+	memcpy(&result, &largest, sizeof result);
+	return isnan(result) ? INFINITY : result;
 }
 
 static void scale(float *out, const float *x, float gain, long count)

@@ -11,6 +11,7 @@
 #include "core/memory.h"
 #include "core/numeric.h"
 #include "core/vector.h"
+#include "io/pcm_kernels.h"
 
 #define BLOCK_SAMPLES 8192
 
@@ -320,9 +321,8 @@ static long read_frames(void *state, float *const *samples, long frames, struct 
 
 		if (count < 0 || check_samples(reader, block, count, error) < 0)
 			return -1;
-		for (int channel = 0; channels > 1 && channel < channels; channel++)
-			for (long i = 0; i < count; i++)
-				samples[channel][done + i] = block[i * channels + channel];
+		if (channels > 1)
+			pcm_kernels()->deinterleave(samples, block, channels, done, count);
 		reader->frames_read += count;
 		done += count;
 		if (count < wanted)

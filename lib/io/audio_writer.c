@@ -182,10 +182,9 @@ int audio_writer_write(struct audio_writer *writer, float *const *samples, long 
 		const float *block = channels == 1 ? samples[0] + done : writer->interleaved;
 
 		count = min_long(frames - done, BLOCK_SAMPLES / channels);
-		for (int channel = 0; channels > 1 && channel < channels; channel++)
-			for (long i = 0; i < count; i++)
-				writer->interleaved[i * channels + channel] =
-				        samples[channel][done + i];
+		if (channels > 1)
+			pcm_kernels()->interleave(writer->interleaved, samples, channels, done,
+			                          count);
 		writer->totals.peak =
 		        fmaxf(writer->totals.peak, vector_kernels()->peak(block, count * channels));
 		if (isinf(writer->totals.peak))

@@ -33,4 +33,33 @@ static long quantise(int32_t *out, const float *x, long count, int bits)
 	return total;
 }
 
-const struct pcm_kernels KERNEL_TABLE(pcm_kernels) = {quantise};
+static void interleave(float *frames, float *const *samples, int channels, long first, long count)
+{
+	long done = 0;
+
+	for (; channels == 2 && done + LANES <= count; done += LANES)
+		v_store_pairs(frames + 2 * done, v_load(samples[0] + first + done),
+		              v_load(samples[1] + first + done));
+	for (int channel = 0; channel < channels; channel++)
+		for (long i = done; i < count; i++)
+			frames[i * channels + channel] = samples[channel][first + i];
+}
+
+static void deinterleave(float *const *samples, const float *frames, int channels, long first,
+                         long count)
+{
+	long done = 0;
+
+	for (; channels == 2 && done + LANES <= count; done += LANES) {
+		vfloat left, right;
+
+		v_load_pairs(frames + 2 * done, &left, &right);
+		v_store(samples[0] + first + done, left);
+		v_store(samples[1] + first + done, right);
+	}
+	for (int channel = 0; channel < channels; channel++)
+		for (long i = done; i < count; i++)
+			samples[channel][first + i] = frames[i * channels + channel];
+}
+
+const struct pcm_kernels KERNEL_TABLE(pcm_kernels) = {quantise, interleave, deinterleave};

@@ -12,6 +12,11 @@ struct pcm_kernels {
 	 * Returns the number that saturated.
 	 */
 	long (*quantise)(int32_t *out, const float *x, long count, int bits);
+	/* Between whole frames, and the channels' arrays from element `first` on. */
+	void (*interleave)(float *frames, float *const *samples, int channels, long first,
+	                   long count);
+	void (*deinterleave)(float *const *samples, const float *frames, int channels, long first,
+	                     long count);
 };
 
 DECLARE_KERNELS(pcm_kernels);

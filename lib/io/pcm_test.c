@@ -29,3 +29,20 @@ KERNEL_TEST(quantising_matches_rounding_in_double)
 		}
 	}
 }
+
+KERNEL_TEST(interleaving_places_every_sample_and_inverts)
+{
+	const long first = 3, count = 37;
+
+	for (int channels = 1; channels <= 3; channels++) {
+		float **samples = arena_rows(&test_arena, channels, first + count);
+		float *frames = test_noise(channels * count, 1, channels),
+		      *back = test_zeros(channels * count);
+
+		pcm_kernels()->deinterleave(samples, frames, channels, first, count);
+		pcm_kernels()->interleave(back, samples, channels, first, count);
+		for (long i = 0; i < channels * count; i++)
+			ck_assert(samples[i % channels][first + i / channels] == frames[i] &&
+			          back[i] == frames[i]);
+	}
+}
