@@ -2,7 +2,6 @@
 
 import filecmp
 import json
-import os
 import re
 import subprocess
 from collections.abc import Callable, Iterator
@@ -132,10 +131,8 @@ def memory_growth(name: str) -> Result:
 def two_threads(seconds: int) -> Result:
     """The figure is a ratio of elapsed times."""
     far, heard = inputs.call(RATE, seconds)
-    one = measure(["aec", "--threads", 1, "-r", far, heard])
-    os.replace("output", "one-thread")
-    two = measure(["aec", "--threads", 2, "-r", far, heard])
-    if not filecmp.cmp("output", "one-thread", shallow=False):
+    one, two = (measure(["aec", "--threads", n, "-r", far, heard, "-o", n]) for n in (1, 2))
+    if not filecmp.cmp("1", "2", shallow=False):
         raise RuntimeError("the output depends on the number of threads")
     return Result(two, "one thread", one, one.wall_s / two.wall_s, at_least=1.6)
 

@@ -38,10 +38,10 @@ def wait_for_all(uncounted: list[int]) -> float:
 
 
 def run_once(words: list[Word], feed: Path | None) -> Cost:
-    """With a file to feed, both standard streams are pipes; otherwise the output is a file."""
+    """With a file to feed, both standard streams are pipes. The output is not stored."""
     # Measured from here, the peak would include this process's own memory.
     argv = ["time", "-o", "usage", "-f", "%x %M", *map(str, words)]
-    with open("output", "wb") as output, open("messages", "wb") as messages:
+    with open(os.devnull, "wb") as output, open("messages", "wb") as messages:
         start = time.monotonic()
         ends = []
         if feed:
