@@ -6,6 +6,7 @@
 ORDINARY_RUNS=(
 	'aec -r played.wav heard.wav'
 	'aec --live -r played.wav heard.wav'
+	'anc-fxlms -n 32 --primary path.wav --secondary short-path.wav played.wav'
 	'eq-inverse -n 1024 path.wav'
 	'fir-apply -f path.wav played.wav'
 	'lsq-solve -n 32 -r played.wav heard.wav'

@@ -30,6 +30,10 @@ done
 for name in $(algorithms_of lsq-solve); do
 	ORDINARY_RUNS+=("lsq-solve -n 33 --algo $name -r played.wav heard.wav")
 done
+for option in --identify=0.5 --online --latency=3 --saturation=-30 --sensor-noise=-60 --bounds --plot=plot.svg \
+	$(algorithms_of anc-fxlms | sed '/fixed/d; s/^/--algo=/'); do
+	ORDINARY_RUNS+=("anc-fxlms -n 33 $option --report report --primary path.wav --secondary short-path.wav played.wav")
+done
 for name in $(algorithms_of aec); do
 	ORDINARY_RUNS+=("aec --tail 30 --algo $name -r played.wav heard.wav")
 done
