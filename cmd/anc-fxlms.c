@@ -338,7 +338,7 @@ static struct audio_writer *open_signal(const struct job *job, const char *path,
 	                                               ENCODING_F32, NULL});
 }
 
-static void simulate(struct job *job, struct anc *anc, struct meter *meter)
+static void simulate(struct job *job, struct anc *anc, struct gauge *gauge)
 {
 	struct scene *scene = &job->scene;
 	struct audio control = audio_create(job->rate_hz, job->config.speakers, SCENE_FRAMES);
@@ -355,13 +355,13 @@ static void simulate(struct job *job, struct anc *anc, struct meter *meter)
 		if (anc_process(anc, scene->reference, scene->disturbance, control.samples,
 		                residual.samples, frames, &error) < 0)
 			fail("%s; try a smaller --mu, a leak, or the default --algo", error.text);
-		meter_add(meter, scene->disturbance, residual.samples, frames);
+		gauge_add(gauge, scene->disturbance, residual.samples, frames);
 		write_output(output, residual.samples, frames);
 		if (control_output)
 			write_output(control_output, control.samples, frames);
 		progress((double)scene->frames / job->rate_hz, (double)job->frames / job->rate_hz);
 	} while (frames == SCENE_FRAMES);
-	meter_finish(meter);
+	gauge_finish(gauge);
 	finish_output(output);
 	if (control_output)
 		finish_output(control_output);
@@ -373,10 +373,10 @@ static void simulate(struct job *job, struct anc *anc, struct meter *meter)
 	audio_free(&residual);
 }
 
-static void conclude(struct job *job, const struct anc *anc, const struct meter *meter)
+static void conclude(struct job *job, const struct anc *anc, const struct gauge *gauge)
 {
 	struct anc_bounds bounds;
-	struct anc_results results = {job->rate_hz, job->scene.frames, anc_findings(anc), meter,
+	struct anc_results results = {job->rate_hz, job->scene.frames, anc_findings(anc), gauge,
 	                              settings.bounds ? &bounds : NULL};
 	struct error error;
 
@@ -394,7 +394,7 @@ static void conclude(struct job *job, const struct anc *anc, const struct meter 
 	if (plot_is_wanted())
 		anc_plot(&results);
 	if (settings.bounds)
-		meter_destroy(bounds.wiener);
+		gauge_destroy(bounds.wiener);
 }
 
 static void close_job(struct job *job)
@@ -426,14 +426,14 @@ int main(int argc, char **argv)
 
 	FILE *curve = settings.curve_path ? open_text_output(settings.curve_path) : NULL;
 	struct anc *anc = require_pointer(anc_create(&job.config, &error), &error);
-	struct meter *meter = meter_create(job.rate_hz, job.scene.microphones,
+	struct gauge *gauge = gauge_create(job.rate_hz, job.scene.microphones,
 	                                   run_settings.report_path || plot_is_wanted());
 
-	simulate(&job, anc, meter);
+	simulate(&job, anc, gauge);
 	if (curve)
-		anc_write_curve(meter, curve);
-	conclude(&job, anc, meter);
-	meter_destroy(meter);
+		anc_write_curve(gauge, curve);
+	conclude(&job, anc, gauge);
+	gauge_destroy(gauge);
 	anc_destroy(anc);
 	close_job(&job);
 	return run_finish();

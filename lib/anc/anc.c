@@ -4,7 +4,7 @@
 
 #include "anc/guard.h"
 #include "anc/identify.h"
-#include "anc/whitener.h"
+#include "anc/prewhitener.h"
 #include "control/loop.h"
 #include "core/numeric.h"
 #include "core/vector.h"
@@ -158,7 +158,7 @@ static void create_parts(struct anc *anc)
 	if (config->algorithm != ANC_TUNED && config->algorithm != ANC_FXLS)
 		return;
 	anc->learner = config->algorithm == ANC_TUNED ? &tuned_learner : &fxls_learner;
-	anc->observer = observer_create(arena, weights, &anc->estimate, WHITENER_PAST);
+	anc->observer = observer_create(arena, weights, &anc->estimate, PREWHITENER_PAST);
 	anc->guard = guard_create(arena, weights);
 	start_learner(anc);
 }

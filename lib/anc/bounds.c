@@ -54,7 +54,7 @@ static int fit_controller(struct scene *scene, const struct anc_config *config,
 }
 
 static int measure(struct scene *scene, struct anc *anc, int speakers, struct spectra *spectra,
-                   struct meter *meter, struct error *error)
+                   struct gauge *gauge, struct error *error)
 {
 	struct arena arena = {0};
 	float **control = arena_rows(&arena, speakers, SCENE_FRAMES);
@@ -71,9 +71,9 @@ static int measure(struct scene *scene, struct anc *anc, int speakers, struct sp
 		}
 		copy_frames(signals, 0, scene->reference, 0, scene->references, frames);
 		spectra_add(spectra, signals, frames);
-		meter_add(meter, scene->disturbance, residual, frames);
+		gauge_add(gauge, scene->disturbance, residual, frames);
 	} while (frames == SCENE_FRAMES);
-	meter_finish(meter);
+	gauge_finish(gauge);
 	arena_free(&arena);
 	return frames < 0 ? -1 : 0;
 }
@@ -93,7 +93,7 @@ static int try_controller(struct scene *scene, const struct anc_config *ideal,
 	int status = measure(scene, anc, ideal->speakers, spectra, bounds->wiener, error);
 
 	bounds->coherence_db =
-	        reduction_db(meter_powers(bounds->wiener, 1)) + spectra_coherence_bound_db(spectra);
+	        reduction_db(gauge_powers(bounds->wiener, 1)) + spectra_coherence_bound_db(spectra);
 	spectra_destroy(spectra);
 	anc_destroy(anc);
 	return status;
@@ -113,7 +113,7 @@ int anc_bounds(struct scene *scene, const struct anc_config *config, struct anc_
 	        .latency_frames = config->latency_frames,
 	};
 
-	bounds->wiener = meter_create(config->secondary->rate_hz, scene->microphones, true);
+	bounds->wiener = gauge_create(config->secondary->rate_hz, scene->microphones, true);
 
 	bool failed = scene_rewind(scene, error) < 0 ||
 	              fit_controller(scene, config, &controller, error) < 0 ||

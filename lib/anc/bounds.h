@@ -3,12 +3,12 @@
 #define ANC_BOUNDS_H
 
 #include "anc/anc.h"
-#include "anc/meter.h"
+#include "anc/gauge.h"
 #include "anc/scene.h"
 
 struct anc_bounds {
 	/* Of the best causal controller of the same length, fitted to the whole run. */
-	struct meter *wiener;
+	struct gauge *wiener;
 	/* For filters of any length, causal or not, and ideal loudspeakers. NaN for a short run. */
 	double coherence_db;
 };

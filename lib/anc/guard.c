@@ -37,6 +37,8 @@ struct guard guard_create(struct arena *arena, struct paths *weights)
 {
 	return (struct guard){
 	        .weights = weights,
+	        /* A controller that starts loaded never hears the noise alone. */
+	        .measured_baseline = paths_energy(weights) > 0 ? INFINITY : 0,
 	        .held = paths_create(arena, weights->inputs, weights->outputs, weights->taps),
 	};
 }

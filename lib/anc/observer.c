@@ -97,7 +97,7 @@ static void update_trust(struct observer *o)
 	double accounted = USUAL_SWING * o->recent.filtered * o->trusted_rebuilt;
 	double heard = o->recent.rebuilt * o->trusted_filtered;
 
-	o->trust = heard > accounted && accounted > 0 ? accounted / heard : 1;
+	o->trust = heard > accounted && accounted > 0 ? square(accounted / heard) : 1;
 	rate *= fmax(o->trust, LEAST_FORGETTING);
 	o->trusted_filtered += rate * (o->block.filtered - o->trusted_filtered);
 	o->trusted_rebuilt += rate * (o->block.rebuilt - o->trusted_rebuilt);

@@ -1,6 +1,6 @@
 /*
  * Filtered-x LMS that tunes itself. It adapts a block at a time on the delay-compensated error
- * (observer.c), along the prewhitened gradient (whitener.c). Whitening the gradient, where the
+ * (observer.c), along the prewhitened gradient (prewhitener.c). Whitening the gradient, where the
  * usual way is to whiten the error, leaves the causal Wiener filter as the point of rest. The step
  * follows the derivative of the error with respect to it (Benveniste, Metivier and Priouret 1990),
  * and never passes the minimum along its own direction.
@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "adapt/fir_kernels.h"
-#include "anc/whitener.h"
+#include "anc/prewhitener.h"
 #include "core/numeric.h"
 #include "core/vector.h"
 
@@ -37,7 +37,7 @@
 
 struct tuned {
 	struct learner_config config;
-	struct whitener *whitener;
+	struct prewhitener *prewhitener;
 	struct paths gradient, direction;
 	struct paths sensitivity; /* of the weights to the logarithm of the step */
 	float **sound;
@@ -50,7 +50,7 @@ static void *create(struct arena *arena, const struct learner_config *config)
 	struct tuned *t = arena_alloc(arena, 1, sizeof(*t));
 
 	t->config = *config;
-	t->whitener = whitener_create(arena, config->observer->filters, weights->taps);
+	t->prewhitener = prewhitener_create(arena, config->observer->filters, weights->taps);
 	t->gradient = paths_create(arena, weights->inputs, weights->outputs, weights->taps);
 	t->direction = paths_create(arena, weights->inputs, weights->outputs, weights->taps);
 	t->sensitivity = paths_create(arena, weights->inputs, weights->outputs, weights->taps);
@@ -91,7 +91,7 @@ static double best_multiple(struct tuned *t, double power, double penalty)
 
 static double idle_loss(const struct observer *observer)
 {
-	return observer->trust * IDLE_SHRINK * ANC_BLOCK / (double)observer->span_frames;
+	return (observer->trust == 1) * IDLE_SHRINK * ANC_BLOCK / (double)observer->span_frames;
 }
 
 /* A gradient that agrees with the recent changes shows that they were too small. */
@@ -133,12 +133,12 @@ static void learn(void *state, struct caution caution)
 	struct tuned *t = state;
 	const struct observer *o = t->config.observer;
 	struct paths *weights = t->config.weights;
-	double power = whitener_listen(t->whitener, o, WHITENING_FLOOR + caution.penalty);
+	double power = prewhitener_listen(t->prewhitener, o, WHITENING_FLOOR + caution.penalty);
 
 	if (power == 0 || o->block.filtered < SILENT_ENERGY)
 		return;
 	find_gradient(t, power, caution.penalty);
-	whitener_apply(t->whitener, &t->gradient, &t->direction);
+	prewhitener_apply(t->prewhitener, &t->gradient, &t->direction);
 	tune_step(t, caution.pace);
 
 	double unknowns = (double)weights->taps * o->filters / fmin(o->filters, o->microphones);

@@ -15,14 +15,14 @@
 #define PLOT_RANGE_DB 90
 #define PLOT_CURVE_POINTS 400
 
-static double final_db(const struct meter *meter)
+static double final_db(const struct gauge *gauge)
 {
-	return reduction_db(meter_powers(meter, FINAL_SHARE));
+	return reduction_db(gauge_powers(gauge, FINAL_SHARE));
 }
 
-static double overall_db(const struct meter *meter)
+static double overall_db(const struct gauge *gauge)
 {
-	return reduction_db(meter_powers(meter, 1));
+	return reduction_db(gauge_powers(gauge, 1));
 }
 
 static double first_back_off_s(const struct anc_results *results)
@@ -35,7 +35,7 @@ static double first_back_off_s(const struct anc_results *results)
 void anc_tell(const struct anc_results *results)
 {
 	const struct anc_findings *findings = &results->findings;
-	double reduction = final_db(results->meter);
+	double reduction = final_db(results->gauge);
 
 	if (findings->back_offs)
 		warning("control made the noise louder at %.2f s, so the controller backed off%s; "
@@ -48,7 +48,7 @@ void anc_tell(const struct anc_results *results)
 	else if (reduction < USELESS_DB && results->frames >= (long)JUDGED_S * results->rate_hz)
 		warning("control removed almost nothing%s",
 		        results->bounds ? "" : "; --bounds shows whether any controller could");
-	if (isnan(overall_db(results->meter)))
+	if (isnan(overall_db(results->gauge)))
 		warning("the disturbance is silent, so there was nothing to reduce");
 	if (findings->clipped_samples)
 		warning("the loudspeakers saturated in %ld samples", findings->clipped_samples);
@@ -59,7 +59,7 @@ void anc_tell(const struct anc_results *results)
 static const char *limiting_factor(const struct anc_results *results)
 {
 	const struct anc_bounds *bounds = results->bounds;
-	double shortfall_db = final_db(bounds->wiener) - final_db(results->meter);
+	double shortfall_db = final_db(bounds->wiener) - final_db(results->gauge);
 
 	if (isnan(shortfall_db) || isnan(bounds->coherence_db))
 		return NULL;
@@ -74,7 +74,7 @@ static void report_octaves(const struct anc_results *results)
 	for (int octave = LOWEST_OCTAVE; ldexp(1000, octave) < results->rate_hz / 2.0; octave++) {
 		double centre_hz = ldexp(1000, octave);
 		double low_hz = centre_hz * M_SQRT1_2, high_hz = centre_hz * M_SQRT2;
-		struct power_pair band = meter_band(results->meter, low_hz, high_hz);
+		struct power_pair band = gauge_band(results->gauge, low_hz, high_hz);
 		json_t *entry = report_element(report_root(), "octaves");
 
 		report_real(entry, "centre_hz", centre_hz);
@@ -84,7 +84,7 @@ static void report_octaves(const struct anc_results *results)
 		if (results->bounds)
 			report_real(
 			        entry, "wiener_db",
-			        reduction_db(meter_band(results->bounds->wiener, low_hz, high_hz)));
+			        reduction_db(gauge_band(results->bounds->wiener, low_hz, high_hz)));
 	}
 }
 
@@ -94,9 +94,9 @@ void anc_report(const struct anc_results *results)
 	json_t *root = report_root();
 
 	report_real(root, "duration_s", (double)results->frames / results->rate_hz);
-	report_real(root, "reduction_db", overall_db(results->meter));
-	report_real(root, "final_reduction_db", final_db(results->meter));
-	report_real(root, "time_to_10_db_s", meter_time_to_10_db_s(results->meter));
+	report_real(root, "reduction_db", overall_db(results->gauge));
+	report_real(root, "final_reduction_db", final_db(results->gauge));
+	report_real(root, "time_to_10_db_s", gauge_time_to_10_db_s(results->gauge));
 	report_real(root, "control_peak_dbfs", power_to_db(square(findings->control_peak)));
 	report_integer(root, "saturated_samples", findings->clipped_samples);
 	report_real(root, "estimate_error_db", findings->estimate_error_db);
@@ -114,13 +114,13 @@ void anc_report(const struct anc_results *results)
 }
 
 /* Returns the highest level. */
-static double find_spectrum(const struct meter *meter, bool after, const double *edges_hz,
+static double find_spectrum(const struct gauge *gauge, bool after, const double *edges_hz,
                             long bands, double *levels_db)
 {
 	double highest_db = -INFINITY;
 
 	for (long b = 0; b < bands; b++) {
-		struct power_pair band = meter_band(meter, edges_hz[b], edges_hz[b + 1]);
+		struct power_pair band = gauge_band(gauge, edges_hz[b], edges_hz[b + 1]);
 
 		levels_db[b] = power_to_db((after ? band.after : band.before) /
 		                           (edges_hz[b + 1] - edges_hz[b]));
@@ -131,7 +131,7 @@ static double find_spectrum(const struct meter *meter, bool after, const double 
 
 static void plot_spectra(const struct anc_results *results, struct arena *arena)
 {
-	double bin_hz = meter_bin_hz(results->meter), top_hz = results->rate_hz / 2.0;
+	double bin_hz = gauge_bin_hz(results->gauge), top_hz = results->rate_hz / 2.0;
 	long room = lround(PLOT_BANDS_PER_OCTAVE * log2(top_hz / PLOT_LOW_HZ)) + 2, bands = 0;
 	double *edges_hz = arena_doubles(arena, room + 1), *hz = arena_doubles(arena, room);
 	double *levels_db = arena_doubles(arena, room);
@@ -144,13 +144,13 @@ static void plot_spectra(const struct anc_results *results, struct arena *arena)
 		hz[bands] = (low_hz + edges_hz[bands + 1] - bin_hz) / 2;
 	}
 
-	double highest_db = find_spectrum(results->meter, false, edges_hz, bands, levels_db);
+	double highest_db = find_spectrum(results->gauge, false, edges_hz, bands, levels_db);
 	double top_db = 10 * ceil(highest_db / 10 + 0.5);
 
 	plot_panel((struct panel){"frequency (Hz)", "last quarter (dBFS/Hz)", true,
 	                          top_db - PLOT_RANGE_DB, top_db});
 	plot_line("without control", hz, levels_db, bands);
-	find_spectrum(results->meter, true, edges_hz, bands, levels_db);
+	find_spectrum(results->gauge, true, edges_hz, bands, levels_db);
 	plot_line("with control", hz, levels_db, bands);
 	if (results->bounds) {
 		find_spectrum(results->bounds->wiener, true, edges_hz, bands, levels_db);
@@ -158,9 +158,9 @@ static void plot_spectra(const struct anc_results *results, struct arena *arena)
 	}
 }
 
-static void plot_curve(const char *label, const struct meter *meter, struct arena *arena)
+static void plot_curve(const char *label, const struct gauge *gauge, struct arena *arena)
 {
-	long points = meter_curve_points(meter), group = divide_up(points, PLOT_CURVE_POINTS);
+	long points = gauge_curve_points(gauge), group = divide_up(points, PLOT_CURVE_POINTS);
 	double *time_s = arena_doubles(arena, PLOT_CURVE_POINTS);
 	double *db = arena_doubles(arena, PLOT_CURVE_POINTS);
 	long count = 0;
@@ -169,7 +169,7 @@ static void plot_curve(const char *label, const struct meter *meter, struct aren
 		struct power_pair sum = {0};
 
 		for (long point = first; point < min_long(first + group, points); point++) {
-			struct power_pair powers = meter_curve_point(meter, point, &time_s[count]);
+			struct power_pair powers = gauge_curve_point(gauge, point, &time_s[count]);
 
 			sum.before += powers.before;
 			sum.after += powers.after;
@@ -185,18 +185,18 @@ void anc_plot(const struct anc_results *results)
 
 	plot_spectra(results, &arena);
 	plot_panel((struct panel){.x_label = "time (s)", .y_label = "reduction (dB)"});
-	plot_curve("with control", results->meter, &arena);
+	plot_curve("with control", results->gauge, &arena);
 	if (results->bounds)
 		plot_curve("causal Wiener controller", results->bounds->wiener, &arena);
 	arena_free(&arena);
 }
 
-void anc_write_curve(const struct meter *meter, FILE *stream)
+void anc_write_curve(const struct gauge *gauge, FILE *stream)
 {
 	fputs("time_s\tdisturbance_db\tresidual_db\n", stream);
-	for (long point = 0; point < meter_curve_points(meter); point++) {
+	for (long point = 0; point < gauge_curve_points(gauge); point++) {
 		double end_s;
-		struct power_pair powers = meter_curve_point(meter, point, &end_s);
+		struct power_pair powers = gauge_curve_point(gauge, point, &end_s);
 
 		fprintf(stream, "%.3f\t%.2f\t%.2f\n", end_s, power_to_db(powers.before),
 		        power_to_db(powers.after));

@@ -10,17 +10,17 @@ struct anc_results {
 	int rate_hz;
 	long frames;
 	struct anc_findings findings;
-	const struct meter *meter;
+	const struct gauge *gauge;
 	const struct anc_bounds *bounds; /* NULL unless asked for */
 };
 
 /* Warnings, and the closing line. */
 void anc_tell(const struct anc_results *results);
 
-/* These two need a meter with spectra. */
+/* These two need a gauge with spectra. */
 void anc_report(const struct anc_results *results);
 void anc_plot(const struct anc_results *results);
 
-void anc_write_curve(const struct meter *meter, FILE *stream);
+void anc_write_curve(const struct gauge *gauge, FILE *stream);
 
 #endif

@@ -5,7 +5,7 @@
  * full past, go through a dense factor. That evens out both the colour of the noise and the
  * coupling between loudspeakers.
  */
-#include "anc/whitener.h"
+#include "anc/prewhitener.h"
 
 #include <string.h>
 
@@ -19,7 +19,7 @@
 #define MODEL_SIZE 256
 #define MIN_LAGS 4
 /* Windowed segments keep the sums positive definite. They overlap by half. */
-#define SEGMENT WHITENER_PAST
+#define SEGMENT PREWHITENER_PAST
 #define MEMORY_SEGMENTS 32
 /* A new fit follows when this share of the energy has come since the last. */
 #define REFIT_SHARE 0.3
@@ -28,7 +28,7 @@
 /* Until a segment is full, parts of one are taken this often. */
 #define FIRST_HOP 128
 
-struct whitener {
+struct prewhitener {
 	int filters;
 	long taps, lags, size;
 	long frames; /* since the first sound */
@@ -42,9 +42,9 @@ struct whitener {
 	float *padded, *innovation;
 };
 
-struct whitener *whitener_create(struct arena *arena, int filters, long taps)
+struct prewhitener *prewhitener_create(struct arena *arena, int filters, long taps)
 {
-	struct whitener *w = arena_alloc(arena, 1, sizeof(*w));
+	struct prewhitener *w = arena_alloc(arena, 1, sizeof(*w));
 
 	w->filters = filters;
 	w->taps = taps;
@@ -65,7 +65,7 @@ struct whitener *whitener_create(struct arena *arena, int filters, long taps)
 	return w;
 }
 
-static double total_energy(const struct whitener *w)
+static double total_energy(const struct prewhitener *w)
 {
 	double energy = 0;
 
@@ -74,7 +74,7 @@ static double total_energy(const struct whitener *w)
 	return energy;
 }
 
-static void add_segment(struct whitener *w, const struct observer *observer, int microphone)
+static void add_segment(struct prewhitener *w, const struct observer *observer, int microphone)
 {
 	for (int a = 0; a < w->filters; a++) {
 		const float *block = observer->filtered.now[a * observer->microphones + microphone];
@@ -91,7 +91,7 @@ static void add_segment(struct whitener *w, const struct observer *observer, int
 	}
 }
 
-static void gather(struct whitener *w, const struct observer *observer)
+static void gather(struct prewhitener *w, const struct observer *observer)
 {
 	double retention = 1 - observer->trust / MEMORY_SEGMENTS;
 
@@ -105,7 +105,7 @@ static void gather(struct whitener *w, const struct observer *observer)
 }
 
 /* Rows and columns run through the filters, then through time. */
-static bool factor_covariance(struct whitener *w, double scale, double ridge)
+static bool factor_covariance(struct prewhitener *w, double scale, double ridge)
 {
 	int filters = w->filters;
 
@@ -123,7 +123,7 @@ static bool factor_covariance(struct whitener *w, double scale, double ridge)
 }
 
 /* The last rows of the inverse of the factor L: row r solves L L' a = column r of L. */
-static void find_predictor(struct whitener *w)
+static void find_predictor(struct prewhitener *w)
 {
 	for (int error = 0; error < w->filters; error++) {
 		long column = w->size - w->filters + error;
@@ -140,7 +140,7 @@ static void find_predictor(struct whitener *w)
 	}
 }
 
-static void fit(struct whitener *w, double ridge)
+static void fit(struct prewhitener *w, double ridge)
 {
 	double energy = total_energy(w) / w->filters;
 
@@ -154,7 +154,7 @@ static void fit(struct whitener *w, double ridge)
 	find_predictor(w);
 }
 
-double whitener_listen(struct whitener *w, const struct observer *observer, double ridge)
+double prewhitener_listen(struct prewhitener *w, const struct observer *observer, double ridge)
 {
 	if (observer->block.filtered < SILENT_ENERGY)
 		return w->power;
@@ -171,7 +171,7 @@ double whitener_listen(struct whitener *w, const struct observer *observer, doub
 	return w->power;
 }
 
-static void apply_head(struct whitener *w, const struct paths *in, struct paths *out)
+static void apply_head(struct prewhitener *w, const struct paths *in, struct paths *out)
 {
 	for (long lag = 0; lag < w->lags; lag++)
 		for (int a = 0; a < w->filters; a++)
@@ -184,7 +184,7 @@ static void apply_head(struct whitener *w, const struct paths *in, struct paths 
 	}
 }
 
-void whitener_apply(struct whitener *w, const struct paths *in, struct paths *out)
+void prewhitener_apply(struct prewhitener *w, const struct paths *in, struct paths *out)
 {
 	const struct fir_kernels *kernels = fir_kernels();
 	long rest = w->taps - w->lags, stride = w->taps + DELAY_LINE_SLACK;
