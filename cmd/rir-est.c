@@ -105,6 +105,7 @@ static void inspect_recording(const struct job *job)
 {
 	const struct audio *recording = &job->recording;
 	long total = 0;
+	int first_clipped = 0;
 	float peak = 0;
 
 	if (job->stimulus.channels * recording->channels > MAX_CHANNELS)
@@ -114,9 +115,8 @@ static void inspect_recording(const struct job *job)
 	for (int j = 0; j < recording->channels; j++) {
 		long clipped = count_clipped(recording->samples[j], recording->frames);
 
-		if (clipped)
-			warning("%s: channel %d is clipped in %ld samples; record at a lower level",
-			        job->recording_name, j + 1, clipped);
+		if (clipped && !total)
+			first_clipped = j;
 		total += clipped;
 		peak = fmaxf(peak,
 		             vector_kernels()->peak(recording->samples[j], recording->frames));
@@ -124,6 +124,10 @@ static void inspect_recording(const struct job *job)
 	if (peak == 0)
 		fail("%s: is %s, so it does not contain the stimulus", job->recording_name,
 		     recording->frames ? "silent" : "empty");
+	if (total)
+		warning("%s: %ld samples are clipped, the first of them in channel %d; record at a "
+		        "lower level",
+		        job->recording_name, total, first_clipped + 1);
 	report_integer(report_root(), "clipped_samples", total);
 }
 
@@ -148,12 +152,36 @@ static void report_paths(const struct job *job)
 		            extent->first_arrival < 0 ? NAN : (double)arrival / rate_hz);
 		report_real(entry, "snr_db", extent->snr_db);
 		report_real(entry, "decay_range_db", extent->range_db);
-		if (extent->range_db < POOR_RANGE_DB)
-			warning("%s: poor signal-to-noise ratio: channel %d of the response decays "
-			        "by only %.0f dB; "
-			        "play louder or longer",
-			        job->recording_name, path + 1, floor(extent->range_db));
 	}
+}
+
+static void warn_of_doubts(const struct job *job)
+{
+	const struct measurement *m = job->found;
+	const struct survey *survey = &m->survey;
+	int paths = m->speaker_count * m->microphones, poor = 0, worst = 0;
+
+	for (int path = 0; path < paths; path++) {
+		poor += m->extents[path].range_db < POOR_RANGE_DB;
+		worst = m->extents[path].range_db < m->extents[worst].range_db ? path : worst;
+	}
+	if (poor)
+		warning("%s: poor signal-to-noise ratio in %d of %d paths: channel %d decays by "
+		        "only %.0f dB; play louder or longer",
+		        job->recording_name, poor, paths, worst + 1,
+		        floor(m->extents[worst].range_db));
+	if (survey->is_narrow)
+		warning("%s: excites only a narrow band, and tells nothing of the room outside it",
+		        job->stimulus_name);
+	if (survey->is_unsteady)
+		warning("%s: the sweeps are unevenly spaced, as if samples were lost",
+		        job->recording_name);
+	if (survey->heard_share < PARTLY_HEARD_SHARE)
+		warning("%s: holds only %.0f%% of the stimulus", job->recording_name,
+		        100 * survey->heard_share);
+	if (m->speaker_count > job->stimulus.channels)
+		warning("%s: the repeats differ, so they are kept apart as %d loudspeakers",
+		        job->recording_name, m->speaker_count);
 }
 
 static void report_findings(const struct job *job)
@@ -183,18 +211,6 @@ static void report_findings(const struct job *job)
 		report_real(entry, "weight", survey->takes[i].weight);
 	}
 	report_paths(job);
-	if (survey->is_narrow)
-		warning("%s: excites only a narrow band, and tells nothing of the room outside it",
-		        job->stimulus_name);
-	if (survey->is_unsteady)
-		warning("%s: the sweeps are unevenly spaced, as if samples were lost",
-		        job->recording_name);
-	if (survey->heard_share < PARTLY_HEARD_SHARE)
-		warning("%s: holds only %.0f%% of the stimulus", job->recording_name,
-		        100 * survey->heard_share);
-	if (m->speaker_count > job->stimulus.channels)
-		warning("%s: the repeats differ, so they are kept apart as %d loudspeakers",
-		        job->recording_name, m->speaker_count);
 }
 
 static struct audio estimate_online(const struct job *job, const struct algo_selection *choice)
@@ -286,6 +302,7 @@ static void measure(struct job *job, struct audio_pair *pair)
 	if (!job->found)
 		fail("%s: %s", job->recording_name, error.text);
 	report_findings(job);
+	warn_of_doubts(job);
 }
 
 int main(int argc, char **argv)

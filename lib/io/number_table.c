@@ -125,7 +125,8 @@ static int decode_lines(const unsigned char *bytes, long count, struct lines *li
 		memcpy(lines->text, bytes, count);
 	if (count < 0 || memchr(lines->text, 0, count)) {
 		free(lines->text);
-		return error_set(error, "%s: is not text; save it as UTF-8", lines->name);
+		error_set(error, "%s: is not text; save it as UTF-8", lines->name);
+		return -1;
 	}
 	lines->text[count] = 0;
 	lines->end = split_lines(lines->text);

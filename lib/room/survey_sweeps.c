@@ -35,7 +35,8 @@ struct job {
 	struct survey *survey;
 	const struct audio *stimulus, *recording;
 	const struct sweeps *sweeps;
-	const struct sweep *main, *of_take[MAX_TAKES];
+	const struct sweep *main;
+	struct sweep of_take[MAX_TAKES];
 	long frames; /* of a take */
 };
 
@@ -113,7 +114,7 @@ static void add_take(struct job *job, const struct sweep *sweep, long lag)
 {
 	struct survey *survey = job->survey;
 
-	job->of_take[survey->count] = sweep;
+	job->of_take[survey->count] = *sweep;
 	survey->takes[survey->count++] =
 	        (struct take){.source = sweep->is_marker ? -1 : sweep->channel,
 	                      .lag = lag,
@@ -167,9 +168,9 @@ static void size_takes(struct job *job, long wanted_frames)
 	long least = max_long(lround(MIN_AFTER_S * rate_hz), wanted_frames), room = LONG_MAX;
 
 	for (int i = 0; i < survey->count; i++) {
-		long frames = job->of_take[i]->frames, end = survey->takes[i].played_at + frames;
+		long frames = job->of_take[i].frames, end = survey->takes[i].played_at + frames;
 
-		if (job->of_take[i]->is_marker)
+		if (job->of_take[i].is_marker)
 			continue;
 		/* When the recording stops, all but the top octave or so has had time to decay. */
 		survey->takes[i].frames =
@@ -179,10 +180,9 @@ static void size_takes(struct job *job, long wanted_frames)
 			long gap = survey->takes[j].played_at - end;
 
 			if (survey->takes[j].played_at > survey->takes[i].played_at)
-				room = min_long(room,
-				                max_long(0, gap) +
-				                        min_long(frames, job->of_take[j]->frames) /
-				                                2);
+				room = min_long(
+				        room, max_long(0, gap) +
+				                      min_long(frames, job->of_take[j].frames) / 2);
 		}
 	}
 	survey->arrival = min_long(ahead, max_long(harmonics, room / 2));
@@ -202,14 +202,14 @@ static void deconvolve_takes(struct job *job, const struct audio *recording)
 	long longest = 0;
 
 	for (int i = 0; i < survey->count; i++)
-		longest = max_long(longest, job->of_take[i]->frames);
+		longest = max_long(longest, job->of_take[i].frames);
 
 	long size = fft_fast_size(longest + job->frames);
 	struct fft *fft = fft_create(size);
 
 	for (int i = 0; i < survey->count; i++) {
 		struct take *take = &survey->takes[i];
-		const struct sweep *sweep = job->of_take[i];
+		const struct sweep *sweep = &job->of_take[i];
 
 		audio_free(&take->response);
 		take->response = deconvolve(job->stimulus, sweep, recording,
@@ -228,8 +228,8 @@ static struct estimate drift_between(const struct job *job, int a, int b)
 	double length = (double)job->stimulus->frames,
 	       later = (double)(takes[b].lag - takes[a].lag);
 	double looped = length * round(later / length), slip = later + match.delay.value - looped;
-	double apart = fabs(looped +
-	                    (double)(job->of_take[b]->sound_first - job->of_take[a]->sound_first));
+	double apart =
+	        fabs(looped + (double)(job->of_take[b].sound_first - job->of_take[a].sound_first));
 
 	if (match.differs ||
 	    !(fabs(slip) < (later == 0 ? MAX_DRIFT * apart : USUAL_DRIFT * looped)))
@@ -244,8 +244,8 @@ static int measure_pairs(const struct job *job, struct estimate *pairs)
 
 	for (int b = 1; b < job->survey->count; b++) {
 		for (int a = b - 1, partners = 0; a >= 0 && partners < PARTNERS; a--) {
-			if (job->of_take[a]->channel == job->of_take[b]->channel &&
-			    job->of_take[a]->is_marker == job->of_take[b]->is_marker) {
+			if (job->of_take[a].channel == job->of_take[b].channel &&
+			    job->of_take[a].is_marker == job->of_take[b].is_marker) {
 				pairs[count++] = drift_between(job, a, b);
 				partners++;
 			}

@@ -84,7 +84,7 @@ static struct sweep describe(const struct reading *readings, long count, int cha
 	};
 }
 
-/* Returns the energy within the rises that it adds. */
+/* Returns the energy within the rises that it adds, or 0 if there are too many. */
 static double add_rises(struct sweeps *sweeps, const struct audio *stimulus, int channel)
 {
 	const float *x = stimulus->samples[channel];
@@ -93,7 +93,7 @@ static double add_rises(struct sweeps *sweeps, const struct audio *stimulus, int
 	long count = read_frequencies(readings, x, stimulus->frames, stimulus->rate_hz);
 	double energy = 0;
 
-	for (long start = 0, end; start < count && sweeps->count < MAX_SWEEPS; start = end) {
+	for (long start = 0, end; start < count; start = end) {
 		double highest = readings[start].hz;
 
 		for (end = start + 1; end < count && readings[end].hz >= ALLOWED_FALL * highest;
@@ -102,6 +102,10 @@ static double add_rises(struct sweeps *sweeps, const struct audio *stimulus, int
 		/* The first reading may span the silence before. */
 		if (end - start <= MIN_READINGS || highest < MIN_RISE * readings[start + 1].hz)
 			continue;
+		if (sweeps->count == MAX_SWEEPS) {
+			energy = 0;
+			break;
+		}
 
 		struct sweep sweep = describe(readings + start + 1, end - start - 1, channel);
 

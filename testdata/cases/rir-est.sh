@@ -187,7 +187,7 @@ case_warnings() {
 	warns 'heard.wav: poor signal-to-noise' rir-est -r played.wav heard.wav
 	record -100
 	sox -V0 heard.wav -b 16 loud.wav gain 15
-	warns 'loud.wav: channel 1 is clipped' rir-est -r played.wav loud.wav
+	warns 'loud.wav: [0-9]+ samples are clipped' rir-est -r played.wav loud.wav
 	sox -V1 heard.wav early.wav trim 0 1.3
 	warns 'early.wav: holds only [78][0-9]% of the stimulus' rir-est -r played.wav early.wav
 }
