@@ -6,7 +6,7 @@
 #include "core/numeric.h"
 
 /* The floor is then some 15 times a tone's worst leakage, and about level with a flat spectrum. */
-#define HEIGHT 0.8
+#define HEIGHT 0.8f
 
 /* Narrower groups would count a bin's own power as leakage. */
 #define FIRST_LEVEL 2
@@ -37,6 +37,5 @@ void leakage_update(struct leakage *leakage, const float *power)
 		kernels->sum_pairs(leakage->sums[l], leakage->sums[l - 1], leakage->counts[l]);
 	for (int l = leakage->levels - 1; l > 0; l--)
 		kernels->spread(leakage->floors[l - 1], leakage->floors[l], leakage->sums[l],
-		                l < FIRST_LEVEL ? 0 : (float)(HEIGHT / square((double)(1L << l))),
-		                leakage->counts[l]);
+		                l < FIRST_LEVEL ? 0 : ldexpf(HEIGHT, -2 * l), leakage->counts[l]);
 }
