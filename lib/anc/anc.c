@@ -135,6 +135,7 @@ static void start_learner(struct anc *anc)
 	struct learner_config config = {control_loop_weights(anc->loop), &anc->observer,
 	                                anc->config.leak, anc->config.lambda};
 
+	observer_reset_trust(&anc->observer);
 	arena_free(&anc->learner_arena);
 	anc->learner_state = anc->learner->create(&anc->learner_arena, &config);
 }

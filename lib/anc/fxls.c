@@ -11,10 +11,13 @@
 
 /* Memories, in frames for each unknown. The long one costs 0.01 dB in steady noise. */
 #define LONG_MEMORY 200
-#define SHORT_MEMORY 3
+#define SHORT_MEMORY 4
 /* The rise of the error, relative to the disturbance, that counts as a change of the paths. */
-#define CHANGE_RATIO 4
-#define USUAL_MEMORY_SPANS 64
+#define CHANGE_DB 6
+#define SETTLED_DB 2
+/* A rise that lasts becomes the usual, but at this share of the pace. */
+#define SLOW_ACCEPTANCE 0.2
+#define USUAL_MEMORY 64
 /* Solve again when this share of the data is new. */
 #define FRESH_SHARE 0.12
 #define FIRST_FRAMES 256
@@ -32,7 +35,8 @@ struct fxls {
 	struct running_fit *fit;
 	struct history targets;
 	double unknowns; /* for each microphone that can tell them apart */
-	double first_frames;
+	double age_frames, first_frames;
+	bool changing;
 	double usual_db, usual_blocks; /* the mean error relative to the disturbance */
 };
 
@@ -63,11 +67,13 @@ static double retention(struct fxls *f)
 		return 1;
 
 	double now_db = power_to_db(o->recent.error / o->recent.rebuilt);
-	bool changed = now_db > f->usual_db + power_to_db(CHANGE_RATIO);
+	f->changing = now_db > f->usual_db + (f->changing ? SETTLED_DB : CHANGE_DB);
 
-	f->usual_blocks = fmin(f->usual_blocks + 1, USUAL_MEMORY_SPANS * f->unknowns / ANC_BLOCK);
-	f->usual_db += o->trust * (now_db - f->usual_db) / f->usual_blocks;
-	return exp(-o->trust * ANC_BLOCK / (f->unknowns * (changed ? SHORT_MEMORY : LONG_MEMORY)));
+	f->usual_blocks = fmin(f->usual_blocks + 1, USUAL_MEMORY * f->unknowns / ANC_BLOCK);
+	f->usual_db += o->trust * (f->changing ? SLOW_ACCEPTANCE : 1) * (now_db - f->usual_db) /
+	               f->usual_blocks;
+	return exp(-o->trust * ANC_BLOCK /
+	           (f->unknowns * (f->changing ? SHORT_MEMORY : LONG_MEMORY)));
 }
 
 static void learn(void *state, struct caution caution)
@@ -84,11 +90,12 @@ static void learn(void *state, struct caution caution)
 
 	double frames = fmax(running_fit_frames(f->fit), 1);
 
-	f->first_frames -= (o->block.filtered > SILENT_ENERGY) * ANC_BLOCK;
-	if (f->first_frames > 0 || running_fit_fresh_share(f->fit) < FRESH_SHARE)
+	f->age_frames += (o->block.filtered > SILENT_ENERGY) * ANC_BLOCK;
+	if (f->age_frames < f->first_frames || running_fit_fresh_share(f->fit) < FRESH_SHARE)
 		return;
 
-	double ridge = RIDGE_FRAMES / frames * (1 + square(YOUNG_FRAMES * f->unknowns / frames));
+	double ridge =
+	        RIDGE_FRAMES / frames * (1 + square(YOUNG_FRAMES * f->unknowns / f->age_frames));
 
 	running_fit_solve(f->fit, ridge + caution.penalty, TOLERANCE, MAX_ITERATIONS);
 	paths_copy(f->config.weights, running_fit_filters(f->fit));

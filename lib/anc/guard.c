@@ -117,7 +117,12 @@ static bool is_alarming(struct guard *guard, const struct observer *observer)
 	                recent->sensed > expected / HARM_RATIO;
 	bool doubted = tally(&guard->doubt_frames, doubtful) >
 	               ldexp(DOUBT_SPANS * span, guard->acquittals);
-	guard->howls = tally(&guard->excess_frames, exceeds_rebuilt(block)) > span;
+	double excess_frames = tally(&guard->excess_frames, exceeds_rebuilt(block));
+	bool surges = excess_frames > 2 * ANC_BLOCK &&
+	              block->sensed > SUDDEN_RATIO * fmax(block->rebuilt, recent->rebuilt);
+
+	guard->howls = surges || excess_frames > span;
+
 	bool early = guard->controlled_frames <= BASELINE_SPANS * observer->span_frames;
 	bool loud = recent->sensed > (early ? EARLY_RATIO : LOUD_RATIO) * expected &&
 	            recent->sensed < recent->rebuilt;
@@ -125,7 +130,7 @@ static bool is_alarming(struct guard *guard, const struct observer *observer)
 
 	guard->rest_frames -= ANC_BLOCK;
 	return recent->sensed > SILENT_ENERGY && is_audible(recent) &&
-	       (sudden || (guard->rest_frames <= 0 && (doubted || guard->howls || loud)));
+	       (sudden || surges || (guard->rest_frames <= 0 && (doubted || guard->howls || loud)));
 }
 
 static enum guard_order judge(struct guard *guard, const struct observer *observer)

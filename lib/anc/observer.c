@@ -39,6 +39,12 @@ struct observer observer_create(struct arena *arena, const struct paths *weights
 	return observer;
 }
 
+void observer_reset_trust(struct observer *observer)
+{
+	observer->trusted_filtered = observer->trusted_rebuilt = 0;
+	observer->recent = (struct energies){0};
+}
+
 bool observer_set_estimate(struct observer *observer, const struct audio *estimate)
 {
 	struct arena arena = {0};
@@ -51,9 +57,6 @@ bool observer_set_estimate(struct observer *observer, const struct audio *estima
 
 	bool unlike = paths_energy(&change) > UNLIKE_SHARE * paths_energy(now);
 
-	if (unlike)
-		observer->trusted_filtered = observer->trusted_rebuilt = observer->recent.filtered =
-		        0;
 	arena_free(&arena);
 	return unlike;
 }

@@ -42,6 +42,9 @@ struct observer {
 struct observer observer_create(struct arena *arena, const struct paths *weights,
                                 const struct audio *estimate, long past);
 
+/* For when the signals so far have been misleading. */
+void observer_reset_trust(struct observer *observer);
+
 /* Returns whether it is so unlike the last that whatever was learnt with that one is void. */
 bool observer_set_estimate(struct observer *observer, const struct audio *estimate);
 

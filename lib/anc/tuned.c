@@ -21,11 +21,12 @@
 #define MIN_STEP 0.001
 /* The derivative is short-sighted, so while control works the step stays over this: 0.1 dB. */
 #define TRACKING_STEP 0.05
-/* The change of the step's logarithm in a block, for evidence of one standard deviation. */
-#define STEP_AGILITY 0.02
-#define EVIDENCE_MEMORY_BLOCKS 32
+/* The change of the step's logarithm in a block, for evidence of the usual size. */
+#define STEP_AGILITY 0.01
+#define EVIDENCE_MEMORY_BLOCKS 8
+
 /* The modes that whitening leaves slow are what the step must serve; they settle at this speed. */
-#define WEAK_MODE_SPEED 0.3
+#define WEAK_MODE_SPEED 0.15
 /* Of the way to the minimum along the direction, which leaves room for a wrong estimate. */
 #define MAX_SHARE_OF_BEST 0.6
 /* Bands this far under the mean power are not whitened further. */
@@ -41,7 +42,7 @@ struct tuned {
 	struct paths gradient, direction;
 	struct paths sensitivity; /* of the weights to the logarithm of the step */
 	float **sound;
-	double step, evidence_power;
+	double step, evidence_size;
 };
 
 static void *create(struct arena *arena, const struct learner_config *config)
@@ -99,10 +100,10 @@ static void tune_step(struct tuned *t, double pace)
 {
 	double evidence = paths_dot(&t->gradient, &t->sensitivity);
 
-	t->evidence_power += (square(evidence) - t->evidence_power) / EVIDENCE_MEMORY_BLOCKS;
-	if (t->evidence_power > 0)
-		t->step *= exp(STEP_AGILITY * t->config.observer->trust * evidence /
-		               sqrt(t->evidence_power));
+	t->evidence_size += (fabs(evidence) - t->evidence_size) / EVIDENCE_MEMORY_BLOCKS;
+	if (t->evidence_size > 0)
+		t->step *=
+		        exp(STEP_AGILITY * t->config.observer->trust * evidence / t->evidence_size);
 
 	const struct energies *recent = &t->config.observer->recent;
 	double explained =

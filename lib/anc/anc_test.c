@@ -1,0 +1,192 @@
+#include "anc/anc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "anc/bounds.h"
+#include "core/numeric.h"
+#include "core/testing.h"
+#include "core/vector.h"
+
+enum {
+	RATE_HZ = 8000,
+	FRAMES = 4 * RATE_HZ,
+	TAPS = 64,
+	PATH_TAPS = 160
+};
+
+struct trial {
+	float *x, *d, *y, *e;
+	struct anc_findings findings;
+};
+
+static struct audio mono(float *samples, long frames)
+{
+	float **rows = arena_alloc(&test_arena, 1, sizeof(*rows));
+
+	rows[0] = samples;
+	return (struct audio){RATE_HZ, 1, frames, rows};
+}
+
+/* A pulse at an even `delay`, turned by an angle at all frequencies with a tapered Hilbert
+ * transformer. */
+static float *turned_pulse(long delay, double degrees)
+{
+	float *taps = test_zeros(PATH_TAPS);
+
+	taps[delay] = (float)cos(degrees * M_PI / 180);
+	for (long k = 1 - delay; k < delay; k += 2)
+		taps[delay + k] = (float)(sin(degrees * M_PI / 180) * 2 / (M_PI * (double)k) *
+		                          (1 - (double)labs(k) / (double)delay));
+	return taps;
+}
+
+/* Noise whose spectrum spans 30 dB, and the disturbance that it gives 70 samples later. */
+static struct trial coloured_trial(double rms, unsigned seed)
+{
+	float *x = test_noise(FRAMES, rms, seed), *primary = test_zeros(PATH_TAPS);
+
+	for (long n = 1; n < FRAMES; n++)
+		x[n] += 0.94f * x[n - 1];
+	memcpy(primary + 70, test_noise(12, 0.3, seed + 1), 12 * sizeof(float));
+	return (struct trial){.x = x,
+	                      .d = test_filtered(x, FRAMES, primary, PATH_TAPS),
+	                      .y = test_zeros(FRAMES),
+	                      .e = test_zeros(FRAMES)};
+}
+
+static void run_trial(struct trial *trial, struct anc_config config, long frames)
+{
+	struct audio secondary = mono(turned_pulse(50, 0), PATH_TAPS);
+	struct error error;
+
+	config.references = config.speakers = 1;
+	config.taps = TAPS;
+	config.secondary = &secondary;
+
+	struct anc *anc = anc_create(&config, &error);
+
+	ck_assert_int_eq(
+	        anc_process(anc, &trial->x, &trial->d, &trial->y, &trial->e, frames, &error), 0);
+	trial->findings = anc_findings(anc);
+	anc_destroy(anc);
+}
+
+static double quieter_db(const struct trial *trial, double from_s, double to_s)
+{
+	long first = lround(from_s * RATE_HZ), count = lround(to_s * RATE_HZ) - first;
+
+	return power_to_db(vector_energy(trial->d + first, count)) -
+	       power_to_db(vector_energy(trial->e + first, count));
+}
+
+static enum anc_algorithm learner_for(int run)
+{
+	return run % 2 ? ANC_FXLS : ANC_TUNED;
+}
+
+LOOP_TEST(learners_reach_the_floor_that_unrelated_noise_sets, 6)
+{
+	struct trial trial = coloured_trial(0.1, run);
+	float *unrelated = test_noise(FRAMES, 0.01, 99);
+
+	vector_kernels()->add_scaled(trial.d, unrelated, 1, FRAMES);
+	run_trial(&trial, (struct anc_config){.algorithm = learner_for(run)}, FRAMES);
+	ck_assert_double_lt(test_error_db(trial.e + FRAMES / 2, unrelated + FRAMES / 2, FRAMES / 2),
+	                    -13);
+	ck_assert_int_eq(trial.findings.back_offs, 0);
+}
+
+LOOP_TEST(the_level_changes_nothing, ANC_FIXED)
+{
+	struct trial loud = coloured_trial(1, 1), faint = coloured_trial(1.0 / 4096, 1);
+	struct anc_config config = {.algorithm = run};
+
+	run_trial(&loud, config, RATE_HZ);
+	run_trial(&faint, config, RATE_HZ);
+	vector_kernels()->scale(faint.y, faint.y, 4096, RATE_HZ);
+	ck_assert_double_lt(test_error_db(faint.y, loud.y, RATE_HZ), -80);
+}
+
+LOOP_TEST(nothing_depends_on_the_future, ANC_FIXED)
+{
+	enum {
+		KNOWN = 3001
+	};
+	struct trial whole = coloured_trial(0.1, 1), changed = coloured_trial(0.1, 1);
+	struct anc_config config = {.algorithm = run, .sensor_rms = 0.001, .online = run % 2};
+
+	/* The drive may use this frame's reference, but not its error. */
+	changed.d[KNOWN - 1] = changed.x[KNOWN] = 5;
+	run_trial(&whole, config, RATE_HZ);
+	run_trial(&changed, config, RATE_HZ);
+	ck_assert_mem_eq(whole.y, changed.y, KNOWN * sizeof(float));
+	ck_assert_mem_ne(whole.y, changed.y, RATE_HZ * sizeof(float));
+}
+
+LOOP_TEST(an_estimate_45_degrees_off_does_no_harm, 4)
+{
+	struct trial trial = coloured_trial(0.1, 2);
+	struct audio estimate = mono(turned_pulse(50, run / 2 ? 45 : -45), PATH_TAPS);
+
+	run_trial(&trial, (struct anc_config){.algorithm = learner_for(run), .estimate = &estimate},
+	          FRAMES);
+	ck_assert_double_gt(quieter_db(&trial, 3, 4), 20);
+	ck_assert_int_eq(trial.findings.back_offs, 0);
+}
+
+LOOP_TEST(a_hopeless_estimate_is_given_up, 4)
+{
+	struct trial trial = coloured_trial(0.1, 3);
+	struct audio estimate = mono(turned_pulse(50, run / 2 ? 180 : 130), PATH_TAPS);
+
+	run_trial(&trial, (struct anc_config){.algorithm = learner_for(run), .estimate = &estimate},
+	          FRAMES);
+	ck_assert_int_gt(trial.findings.back_offs, 0);
+	ck_assert_double_gt(quieter_db(&trial, 0, 4), -6);
+	ck_assert_double_gt(quieter_db(&trial, 3, 4), -2);
+}
+
+LOOP_TEST(learners_follow_a_change_of_the_primary_path, 2)
+{
+	struct trial trial = coloured_trial(0.1, 4);
+
+	for (long n = FRAMES / 2; n < FRAMES; n++)
+		trial.d[n] = -trial.x[n - 90];
+	run_trial(&trial, (struct anc_config){.algorithm = learner_for(run), .sensor_rms = 0.003},
+	          FRAMES);
+	ck_assert_double_gt(quieter_db(&trial, 3, 3.5), 25);
+	ck_assert_int_eq(trial.findings.back_offs, 0);
+}
+
+LOOP_TEST(a_knock_on_the_microphone_is_not_learnt, 2)
+{
+	struct trial trial = coloured_trial(0.1, 5);
+
+	vector_kernels()->add_scaled(trial.d + FRAMES / 2, test_noise(800, 10, 9), 1, 800);
+	run_trial(&trial, (struct anc_config){.algorithm = learner_for(run), .sensor_rms = 0.003},
+	          FRAMES);
+	ck_assert_double_gt(quieter_db(&trial, 2.11, 2.5), 15);
+	ck_assert_int_eq(trial.findings.back_offs, 0);
+}
+
+/* Of two equal echoes of white noise, one comes too early to cancel: 3 dB, and none of coherence.
+ */
+TEST(the_bounds_match_a_closed_form)
+{
+	float taps[60] = {[45] = 1, [59] = 1};
+	struct audio noise = mono(test_noise(FRAMES, 0.1, 1), FRAMES), primary = mono(taps, 60);
+	struct audio secondary = mono(turned_pulse(50, 0), PATH_TAPS);
+	struct audio_cursor cursor = {&noise, 0};
+	struct scene scene = scene_create(audio_source(&cursor), &primary, (struct source){0});
+	struct anc_config config = {
+	        .references = 1, .speakers = 1, .taps = TAPS, .secondary = &secondary};
+	struct anc_bounds bounds;
+	struct error error;
+
+	ck_assert_int_eq(anc_bounds(&scene, &config, &bounds, &error), 0);
+	ck_assert_double_eq_tol(reduction_db(gauge_powers(bounds.wiener, 1)), 3.01, 0.15);
+	ck_assert_double_gt(bounds.coherence_db, 20);
+	gauge_destroy(bounds.wiener);
+	scene_destroy(&scene);
+}
