@@ -7,7 +7,7 @@
 #include "core/parallel.h"
 #include "core/vector.h"
 
-#define DEFAULT_TAIL_MS 450
+#define DEFAULT_TAIL_MS 500
 #define DEFAULT_LIVE_TAIL_MS 300
 
 /* Input that takes about its own length to arrive, for this long, is taken to be a microphone. */
@@ -33,7 +33,7 @@ static const struct option_spec options[] = {
         {"live", 0, NULL, "do not look ahead: at most 32 ms of latency", .flag = &live},
         {"suppress", 0, "HOW", "treatment of the echo that the filter leaves (default: normal)",
          .choice = &suppression, .choices = suppression_names},
-        {"tail", 0, "MS", "length of the room's echo (default: 450; live, 300)", .real = &tail_ms,
+        {"tail", 0, "MS", "length of the room's echo (default: 500; live, 300)", .real = &tail_ms,
          .min = 1, .max = 2000},
         {"max-delay", 0, "S", "longest delay to look for (default: 10)", .real = &max_delay_s,
          .min = 0, .max = 120},

@@ -8,7 +8,7 @@
 #define KEEP_PER_FRAME 0.99f
 
 #define LOCK_SIGMAS 6.0
-#define UNLOCK_SIGMAS 4.5
+#define UNLOCK_SIGMAS 4
 #define FIRM_SIGMAS 11
 #define RELOCK_SIGMAS 8
 #define LEAST_CREST 3.0
@@ -18,15 +18,14 @@
 #define LEAD 24
 #define REACH_AFTER 120
 
-/* A second, in low samples. */
-#define LONGEST_LATENESS 4000
+#define LONGEST_LATENESS LOW_RATE_HZ
 
 /* The wide search covers delays up to a second, for the first 5 s that the reference sounds. */
 #define WIDE_RATE_HZ 16000
 #define WIDE_FRAMES 1250
 #define WIDE_KEEP 0.5f
 #define WIDE_SIGMAS 6.0
-#define GRACE_FRAMES 8
+#define GRACE_FRAMES 20
 
 /* Once firmly locked there is no hurry, and frames are cheaper several at a time. */
 #define FIRM_BATCH 8
@@ -76,7 +75,8 @@ static void watch_for_late_reference(struct live_lock *lock, long end_frame)
 	        found.sigmas > FIRM_SIGMAS && found.crest > LEAST_CREST && found.delay > LEAD;
 }
 
-static bool judge(struct live_lock *lock, struct delay_candidate found, double *delay_frames)
+static bool judge(struct live_lock *lock, struct delay_candidate found, bool is_idle,
+                  double *delay_frames)
 {
 	double factor = (double)lock->mic.factor, moved = found.onset - *delay_frames / factor;
 	double sigmas = found.crest > LEAST_CREST ? found.sigmas : 0;
@@ -86,10 +86,15 @@ static bool judge(struct live_lock *lock, struct delay_candidate found, double *
 		sigmas = fmax(sigmas, LOCK_SIGMAS + is_new * (lock->state == LOCK_NONE));
 	if (found.delay < -2)
 		sigmas = 0;
+	/* Long delays are rare, and there are many for chance to choose from. */
+	if (is_new && found.delay > LOW_RATE_HZ)
+		sigmas -= 2;
 	if (lock->state == LOCK_TENTATIVE && --lock->grace_frames < 0 && sigmas < UNLOCK_SIGMAS)
 		lock->state = LOCK_NONE;
 	if (lock->state == LOCK_TENTATIVE && !is_new && sigmas > FIRM_SIGMAS)
 		lock->state = LOCK_FIRM;
+	if (is_idle && lock->state == LOCK_FIRM && !is_new && sigmas > FIRM_SIGMAS)
+		return true;
 	if (!is_new || sigmas <= (lock->state == LOCK_FIRM ? RELOCK_SIGMAS : LOCK_SIGMAS))
 		return false;
 
@@ -133,7 +138,7 @@ static bool catch_onset(struct live_lock *lock, const struct tape *mic, const st
 }
 
 bool live_lock_update(struct live_lock *lock, const struct tape *mic, const struct tape *ref,
-                      bool cancelling, double *delay_frames)
+                      enum filter_health health, double *delay_frames)
 {
 	long history = max_long(lock->max_delay, LONGEST_LATENESS) + 4 * SEARCH_BATCH * SEARCH_HOP;
 
@@ -143,7 +148,7 @@ bool live_lock_update(struct live_lock *lock, const struct tape *mic, const stru
 
 	long end_frame = lock->mic.tape.end / SEARCH_HOP, frames = end_frame - lock->next_frame;
 
-	if (cancelling) {
+	if (health == FILTER_WORKS) {
 		lock->state = LOCK_FIRM;
 		lock->searching = false;
 		lock->wide_frames_left = 0;
@@ -165,5 +170,5 @@ bool live_lock_update(struct live_lock *lock, const struct tape *mic, const stru
 	return judge(lock,
 	             delay_search_add(lock->search, end_frame - frames, frames,
 	                              powf(KEEP_PER_FRAME, (float)frames)),
-	             delay_frames);
+	             health == FILTER_IDLE, delay_frames);
 }

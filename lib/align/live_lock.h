@@ -12,6 +12,12 @@ enum lock_state {
 	LOCK_FIRM,
 };
 
+enum filter_health {
+	FILTER_WORKS,   /* which spares the search */
+	FILTER_DOUBTED, /* it removes little, as it also does under near-end speech */
+	FILTER_IDLE,    /* it has learnt that there is no echo */
+};
+
 struct live_lock {
 	struct low_band mic, ref;
 	struct delay_search *search;
@@ -32,10 +38,10 @@ struct live_lock *live_lock_create(int rate_hz, long max_delay_frames);
 void live_lock_destroy(struct live_lock *lock);
 
 /*
- * Call after each block. `cancelling` says that the echo filter works, which spares the search.
+ * Call after each block.
  * Returns true, and sets *delay_frames, if the filter should start again at a new delay.
  */
 bool live_lock_update(struct live_lock *lock, const struct tape *mic, const struct tape *ref,
-                      bool cancelling, double *delay_frames);
+                      enum filter_health health, double *delay_frames);
 
 #endif

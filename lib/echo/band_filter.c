@@ -6,6 +6,7 @@
  */
 #include "echo/band_filter.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/numeric.h"
@@ -13,11 +14,20 @@
 #define SLOW_AGEING 1e-5f
 #define FAST_AGEING 0.003f
 #define TREND_WEIGHT 0.04f
-#define FAST_TAPS (long)18
+#define FAST_TAPS (long)14
 #define FAST_MARGIN 0.8f
 #define MIC_MARGIN 0.6f
 
+/* The two filters are compared after each chunk, by natural logarithms of power. */
+#define CHUNK_FRAMES (long)32
+#define TAKEOVER_MARGIN 0.4f
+#define GOOD_ENOUGH 4.5f
+
+/* The fast filter stays ready for an echo that is new. */
+#define LEAST_FAST_VARIANCE 0.003f
+
 /* The first variances fall by this much over the whole filter, as a room's response does. */
+#define FIRST_VARIANCE 0.3f
 #define PRIOR_DECAY_DB 36
 
 struct band_filter band_filter_create(struct arena *arena, int speakers, long taps, float ageing)
@@ -26,33 +36,41 @@ struct band_filter band_filter_create(struct arena *arena, int speakers, long ta
 	        .speakers = speakers,
 	        .taps = taps,
 	        .ageing = ageing,
-	        .trend_weight = TREND_WEIGHT,
+
 	        .state = arena_alloc(arena, speakers * taps, sizeof(struct tap))};
 }
 
-void band_filter_reset(struct band_filter *filter, const struct band_signals *signals)
+/* The microphone's power over the reference's. No echo is 80 dB over its reference. */
+static struct level power_ratio(const struct band_signals *signals, int speakers)
 {
 	struct level mic = {0}, ref = {0};
 	float mean_ref = 0;
 
 	band_kernels()->add_energy(&mic, signals->mic, signals->frames);
-	for (int s = 0; s < filter->speakers; s++)
+	for (int s = 0; s < speakers; s++)
 		band_kernels()->add_energy(&ref, signals->ref[s], signals->frames);
 	for (int b = 0; b < TILE_BANDS; b++)
 		mean_ref += ref.band[b] / TILE_BANDS;
-	memset(filter->state, 0, filter->speakers * filter->taps * sizeof(struct tap));
-	filter->noise = (struct level){0};
-	for (long i = 0; i < filter->speakers * filter->taps; i++) {
-		double lag = fabs((double)(i % filter->taps - TAPS_AHEAD));
-		float share =
-		        (float)(0.3 * db_to_power(-PRIOR_DECAY_DB * lag / (double)filter->taps));
+	for (int b = 0; b < TILE_BANDS; b++)
+		mic.band[b] /= ref.band[b] + 0.1f * mean_ref + 1e-8f * mic.band[b] + 1e-24f;
+	return mic;
+}
 
-		/* No echo is 60 dB over its reference. */
-		for (int b = 0; b < TILE_BANDS; b++)
-			filter->state[i].variance.band[b] =
-			        share * mic.band[b] /
-			        (ref.band[b] + 0.1f * mean_ref + 1e-6f * mic.band[b] + 1e-24f);
-	}
+/* Raises the variances to at least this share of what a new filter starts with. */
+static void reopen(struct band_filter *filter, const struct level *ratio, float share)
+{
+	float decay = (float)db_to_power(-PRIOR_DECAY_DB / (double)filter->taps);
+
+	band_kernels()->raise_variances(filter, ratio, FIRST_VARIANCE * share, decay);
+}
+
+void band_filter_reset(struct band_filter *filter, const struct band_signals *signals)
+{
+	struct level ratio = power_ratio(signals, filter->speakers);
+
+	memset(filter->state, 0, filter->speakers * filter->taps * sizeof(struct tap));
+	filter->noise = filter->mismatch = (struct level){0};
+	reopen(filter, &ratio, 1);
 }
 
 struct band_canceller band_canceller_create(struct arena *arena, int speakers, long taps,
@@ -64,68 +82,114 @@ struct band_canceller band_canceller_create(struct arena *arena, int speakers, l
 	        .slow = band_filter_create(arena, speakers, taps, SLOW_AGEING),
 	        .fast = band_filter_create(arena, speakers, fast_taps, FAST_AGEING)};
 
-	canceller.fast.lag = 1.f;
+	canceller.fast.trend_weight = TREND_WEIGHT;
 	return canceller;
 }
 
 struct band_work band_work_create(struct arena *arena, int speakers, long taps, long frames)
 {
-	return (struct band_work){.state = arena_alloc(arena, speakers * taps, sizeof(struct tap)),
-	                          .backward = arena_alloc(arena, frames, sizeof(struct cell)),
-	                          .fast = arena_alloc(arena, frames, sizeof(struct cell)),
-	                          .levels = arena_alloc(arena, frames, sizeof(struct level))};
+	struct band_work work = {
+	        .state = arena_alloc(arena, 2 * speakers * taps, sizeof(struct tap)),
+	        .levels = arena_alloc(arena, frames, sizeof(struct level))};
+
+	work.slow_backward = arena_alloc(arena, frames, sizeof(struct cell));
+	work.fast_forward = arena_alloc(arena, frames, sizeof(struct cell));
+	work.fast_backward = arena_alloc(arena, frames, sizeof(struct cell));
+	return work;
 }
 
-/* Leaves `filter` as it was at next_start, and returns a copy that has gone on to the end. */
-static struct band_filter run_forward(struct band_filter *filter,
-                                      const struct band_signals *signals, long next_start,
-                                      struct tap *spare, struct cell *residual)
+/* Copies the taps that both filters have. */
+static void hand_over(struct band_filter *to, const struct band_filter *from)
 {
-	band_kernels()->adapt(filter, signals, 0, next_start, residual);
+	for (int s = 0; s < to->speakers; s++)
+		memcpy(to->state + s * to->taps, from->state + s * from->taps,
+		       min_long(to->taps, from->taps) * sizeof(struct tap));
+	to->noise = from->noise;
+}
 
-	struct band_filter copy = *filter;
+/* One direction through a window. */
+struct pass {
+	const struct band_signals *signals;
+	struct level ratio;
+	struct cell *slow, *fast; /* the residuals */
+};
 
-	copy.state = memcpy(spare, filter->state, filter->speakers * filter->taps * sizeof *spare);
-	band_kernels()->adapt(&copy, signals, next_start, signals->frames, residual);
+static void run_chunk(struct band_canceller *filters, const struct pass *pass, long from, long to)
+{
+	const struct band_kernels *kernels = band_kernels();
+	long first = min_long(from, to + 1), count = labs(to - from);
+
+	kernels->adapt(&filters->slow, pass->signals, from, to, pass->slow);
+	if (filters->fast.taps == 0)
+		return;
+	if (kernels->log_ratio(pass->signals->mic + first, pass->slow + first, count) >
+	    GOOD_ENOUGH) {
+		memcpy(pass->fast + first, pass->slow + first, count * sizeof(struct cell));
+		hand_over(&filters->fast, &filters->slow);
+		return;
+	}
+	reopen(&filters->fast, &pass->ratio, LEAST_FAST_VARIANCE);
+	kernels->adapt(&filters->fast, pass->signals, from, to, pass->fast);
+	if (kernels->log_ratio(pass->slow + first, pass->fast + first, count) > TAKEOVER_MARGIN) {
+		hand_over(&filters->slow, &filters->fast);
+		reopen(&filters->slow, &pass->ratio, 0.003f);
+		for (long k = 0; k < filters->slow.speakers * filters->slow.taps; k++)
+			filters->slow.state[k].trend = (struct cell){0};
+	}
+}
+
+static void run(struct band_canceller *filters, const struct pass *pass, long from, long to)
+{
+	for (long next; from != to; from = next) {
+		next = clamp_long(to, from - CHUNK_FRAMES, from + CHUNK_FRAMES);
+		run_chunk(filters, pass, from, next);
+	}
+}
+
+static struct band_canceller copy_of(const struct band_canceller *filters, struct tap *room)
+{
+	struct band_canceller copy = *filters;
+
+	copy.slow.state = room;
+	copy.fast.state = room + filters->slow.speakers * filters->slow.taps;
+	hand_over(&copy.slow, &filters->slow);
+	hand_over(&copy.fast, &filters->fast);
 	return copy;
 }
 
-static void run_both_ways(struct band_filter *filter, const struct band_signals *signals,
-                          long next_start, struct band_work *work, struct cell *forward)
-{
-	struct band_filter copy = run_forward(filter, signals, next_start, work->state, forward);
-
-	band_kernels()->adapt(&copy, signals, signals->frames - 1, -1, work->backward);
-}
-
-/* A backward run leaves the filter ready for the window's start. */
-static void train(struct band_filter *filter, const struct band_signals *signals, long frames,
-                  struct cell *scratch)
-{
-	band_filter_reset(filter, signals);
-	band_kernels()->adapt(filter, signals, min_long(frames, signals->frames) - 1, -1, scratch);
-}
-
-void band_canceller_run(struct band_canceller *canceller, const struct band_signals *signals,
+void band_canceller_run(struct band_canceller *filters, const struct band_signals *signals,
                         long next_start, struct band_work *work, struct cell *residual,
                         struct level *doubt)
 {
 	const struct band_kernels *kernels = band_kernels();
+	struct level ratio = power_ratio(signals, filters->slow.speakers);
+	struct pass forward = {signals, ratio, residual, work->fast_forward};
+	struct pass backward = {signals, ratio, work->slow_backward, work->fast_backward};
+	long frames = signals->frames;
 
-	if (!canceller->trained) {
-		train(&canceller->slow, signals, signals->frames, residual);
-		train(&canceller->fast, signals, 128, residual);
-		canceller->trained = true;
+	/* A first run backward leaves the filters ready for the window's start. */
+	if (!filters->trained) {
+		reopen(&filters->slow, &ratio, 1);
+		reopen(&filters->fast, &ratio, 1);
+		run(filters, &backward, min_long(frames, 800) - 1, -1);
+		filters->trained = true;
 	}
-	run_both_ways(&canceller->slow, signals, next_start, work, residual);
-	kernels->add_distance(doubt, 0, 1, residual, work->backward, signals->frames);
-	kernels->blend(residual, work->backward, signals, 0, work->levels);
-	if (canceller->fast.taps) {
-		run_both_ways(&canceller->fast, signals, next_start, work, work->fast);
-		kernels->blend(work->fast, work->backward, signals, 0, work->levels);
-		memcpy(work->backward, residual, signals->frames * sizeof *residual);
-		kernels->blend(residual, work->fast, signals, FAST_MARGIN, work->levels);
-		kernels->add_distance(doubt, 1, 0.3f, residual, work->backward, signals->frames);
+	run(filters, &forward, 0, next_start);
+
+	struct band_canceller ahead = copy_of(filters, work->state);
+
+	run(&ahead, &forward, next_start, frames);
+	run(&ahead, &backward, frames - 1, -1);
+
+	kernels->add_distance(doubt, 0, 1, residual, backward.slow, frames);
+	kernels->blend(residual, backward.slow, signals, 0, work->levels);
+	if (filters->fast.taps) {
+		struct cell *slow_alone =
+		        memcpy(backward.slow, residual, frames * sizeof *residual);
+
+		kernels->blend(forward.fast, backward.fast, signals, 0, work->levels);
+		kernels->blend(residual, forward.fast, signals, FAST_MARGIN, work->levels);
+		kernels->add_distance(doubt, 1, 0.3f, residual, slow_alone, frames);
 	}
 	kernels->blend(residual, signals->mic, signals, MIC_MARGIN, work->levels);
 }

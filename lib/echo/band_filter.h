@@ -23,7 +23,7 @@ struct band_canceller band_canceller_create(struct arena *arena, int speakers, l
 /* One thread's room to work in. */
 struct band_work {
 	struct tap *state;
-	struct cell *backward, *fast;
+	struct cell *slow_backward, *fast_forward, *fast_backward;
 	struct level *levels;
 };
 
@@ -33,7 +33,7 @@ struct band_work band_work_create(struct arena *arena, int speakers, long taps, 
  * Writes the residual, and `doubt`, the power by which the two directions disagree. The next
  * window will start at frame `next_start` of this one.
  */
-void band_canceller_run(struct band_canceller *canceller, const struct band_signals *signals,
+void band_canceller_run(struct band_canceller *filters, const struct band_signals *signals,
                         long next_start, struct band_work *work, struct cell *residual,
                         struct level *doubt);
 

@@ -2,44 +2,68 @@
 
 #include "echo/kalman_simd.h"
 
+SIMD_INLINE void age(const struct band_filter *filter, int lane, vfloat ageing)
+{
+	for (struct tap *tap = filter->state; tap < filter->state + filter->speakers * filter->taps;
+	     tap++)
+		l_store(&tap->variance, lane,
+		        l_load(&tap->variance, lane) +
+		                ageing * c_power(c_load(&tap->weight, lane)));
+}
+
+SIMD_INLINE void adapt_lanes(struct band_filter *filter, const struct band_signals *signals,
+                             long from, long to, long direction, int lane, bool agile,
+                             struct cell *residual)
+{
+	vfloat noise = l_load(&filter->noise, lane), mismatch = l_load(&filter->mismatch, lane),
+	       owed = {0};
+	struct correction correction = {0};
+
+	for (long t = from;; t += direction) {
+		struct prediction predicted = kalman_sweep(filter, signals->ref, t - direction,
+		                                           direction, lane, correction, agile);
+
+		if (t == to)
+			break;
+
+		vcomplex error = c_subtract(c_load(&signals->mic[t], lane), predicted.echo);
+		float whole = t >= signals->first_whole && t < signals->end_whole;
+
+		c_store(&residual[t], lane,
+		        agile ? c_add(error, c_scale(predicted.recent, v_splat(1.f))) : error);
+		noise += (1 - 0.5f) * (c_power(error) - noise);
+
+		vfloat inverse = whole / (predicted.variance + 1.f * noise + TINY_POWER);
+		vfloat along = c_cross(error, predicted.echo).re /
+		               (c_power(predicted.echo) + noise + TINY_POWER);
+
+		mismatch += whole * 0.1f * (-v_pool(along) - mismatch);
+
+		vfloat change = (agile ? 1.f : 0.3f) * v_max(mismatch - 0.1f, v_splat(0));
+
+		correction = (struct correction){c_scale(error, inverse), 0.42f * inverse,
+		                                 filter->ageing + change * change};
+		owed += correction.ageing;
+	}
+	if (!agile)
+		age(filter, lane, owed);
+	l_store(&filter->noise, lane, noise);
+	l_store(&filter->mismatch, lane, mismatch);
+}
+
 static void adapt(struct band_filter *filter, const struct band_signals *signals, long from,
                   long to, struct cell *residual)
 {
-	long direction = to > from ? 1 : -1;
-	const float noise_keep = 0.5f, shrinkage = 0.5f, noise_weight = 1.f;
-
 	FOR_EACH_LANE(lane)
 	{
-		vfloat noise = l_load(&filter->noise, lane), zero = {0}, mismatch = {0};
-		struct prediction predicted = kalman_sweep(filter, signals->ref, from, 0, lane,
-		                                           (vcomplex){0}, zero, zero);
-
-		for (long t = from; t != to; t += direction) {
-			vcomplex error = c_subtract(c_load(&signals->mic[t], lane), predicted.echo);
-			float whole = t >= signals->first_whole && t < signals->end_whole;
-
-			c_store(&residual[t], lane,
-			        c_add(error, c_scale(predicted.recent, v_splat(filter->lag))));
-			noise = noise_keep * noise + (1 - noise_keep) * c_power(error);
-
-			vfloat inverse =
-			        whole / (predicted.variance + noise_weight * noise + TINY_POWER);
-			vfloat echo_power = c_power(predicted.echo);
-			vfloat along = c_cross(error, predicted.echo).re /
-			               (echo_power + 1.f * noise + TINY_POWER);
-
-			mismatch += whole * 0.1f * (-v_pool(along) - mismatch);
-
-			vfloat change = 1.5f * v_max(mismatch - 0.1f, zero);
-			vfloat ageing = filter->ageing * echo_power /
-			                        (echo_power + 0.f * noise + TINY_POWER) +
-			                change * change;
-
-			predicted =
-			        kalman_sweep(filter, signals->ref, t, direction, lane,
-			                     c_scale(error, inverse), shrinkage * inverse, ageing);
-		}
-		l_store(&filter->noise, lane, noise);
+		if (filter->trend_weight > 0 && to > from)
+			adapt_lanes(filter, signals, from, to, 1, lane, true, residual);
+		else if (filter->trend_weight > 0)
+			adapt_lanes(filter, signals, from, to, -1, lane, true, residual);
+		else if (to > from)
+			adapt_lanes(filter, signals, from, to, 1, lane, false, residual);
+		else
+			adapt_lanes(filter, signals, from, to, -1, lane, false, residual);
 	}
 }
 
@@ -120,5 +144,34 @@ static void add_energy(struct level *total, const struct cell *x, long frames)
 	}
 }
 
-const struct band_kernels KERNEL_TABLE(band_kernels) = {adapt, apply, blend, add_distance,
-                                                        add_energy};
+static void raise_variances(struct band_filter *filter, const struct level *ratio, float share,
+                            float decay)
+{
+	struct tap *tap = filter->state;
+
+	for (int s = 0; s < filter->speakers; s++) {
+		float least = share * powf(decay, TAPS_AHEAD);
+
+		for (long k = 0; k < filter->taps; k++, tap++) {
+			FOR_EACH_LANE(lane)
+			l_store(&tap->variance, lane,
+			        v_max(l_load(&tap->variance, lane), least * l_load(ratio, lane)));
+			least = k < TAPS_AHEAD ? least / decay : least * decay;
+		}
+	}
+}
+
+static float log_ratio(const struct cell *a, const struct cell *b, long frames)
+{
+	struct level above = {0}, below = {0};
+	vfloat sum = {0};
+
+	add_energy(&above, a, frames);
+	add_energy(&below, b, frames);
+	FOR_EACH_LANE(lane)
+	sum += v_log(l_load(&above, lane) + TINY_POWER) - v_log(l_load(&below, lane) + TINY_POWER);
+	return v_sum(sum) / TILE_BANDS;
+}
+
+const struct band_kernels KERNEL_TABLE(band_kernels) = {
+        adapt, apply, blend, add_distance, raise_variances, log_ratio, add_energy};

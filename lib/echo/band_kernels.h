@@ -16,13 +16,13 @@ struct band_filter {
 	int speakers;
 	long taps;          /* for each loudspeaker */
 	float ageing;       /* variance added each frame, over the weight's power */
-	float trend_weight; /* likewise, over the trend's */
-	float lag;          /* the share of the latest steps that the residual is made without */
+	float trend_weight; /* likewise, over the trend's; 0 if the filter keeps no trend */
 	struct tap *state;
 	struct level noise;
+	struct level mismatch; /* how far the residual points against the estimate, of late */
 };
 
-/* One tile. ref[s] is valid from frame -taps to frames + TAPS_AHEAD. */
+/* One tile. ref[s] is valid from frame -taps to frames + TAPS_AHEAD, inclusive. */
 struct band_signals {
 	const struct cell *const *ref;
 	const struct cell *mic;
@@ -31,7 +31,11 @@ struct band_signals {
 };
 
 struct band_kernels {
-	/* Adapts from frame `from` up to or down to `to`, exclusive, and writes the residual. */
+	/*
+	 * Adapts from frame `from` up to or down to `to`, exclusive, and writes the residual. With
+	 * a trend, that is the residual without the latest steps, which would predict the near end
+	 * too.
+	 */
 	void (*adapt)(struct band_filter *filter, const struct band_signals *signals, long from,
 	              long to, struct cell *residual);
 	/* The filter's output for these references. */
@@ -46,6 +50,12 @@ struct band_kernels {
 	/* out = keep out + weight |a - b|^2 */
 	void (*add_distance)(struct level *out, float keep, float weight, const struct cell *a,
 	                     const struct cell *b, long frames);
+	/* To at least share times ratio at the direct sound, and decay times less for each tap
+	 * away. */
+	void (*raise_variances)(struct band_filter *filter, const struct level *ratio, float share,
+	                        float decay);
+	/* The mean over bands of the natural logarithm of a's energy over b's. */
+	float (*log_ratio)(const struct cell *a, const struct cell *b, long frames);
 	/* total += the sum of |x|^2 */
 	void (*add_energy)(struct level *total, const struct cell *x, long frames);
 };

@@ -4,6 +4,9 @@
 
 #include "echo/canceller.h"
 
+/* Who is talking, and how the filter is wrong, are judged under this. */
+#define VOICE_TOP_HZ 4000
+
 /* How many tiles start under a frequency. */
 long tiles_under(const struct echo_config *config, double hz);
 

@@ -13,7 +13,6 @@
 #include "echo/bands.h"
 #include "solve/cholesky.h"
 
-#define TOP_HZ 4000
 #define TAPS (long)18
 #define FRAMES (DISTORTION_HOPS - BANK_SPAN_HOPS + 1)
 #define REF_FRAMES (TAPS + FRAMES + TAPS_AHEAD + 1)
@@ -228,7 +227,7 @@ bool distortion_fit(struct curve *curve, const struct echo_config *config, const
 	struct fit fit = {.ref = ref,
 	                  .speakers = config->speakers,
 	                  .hop = hop,
-	                  .tiles = tiles_under(config, TOP_HZ),
+	                  .tiles = tiles_under(config, VOICE_TOP_HZ),
 	                  .bank = filter_bank_create(hop),
 	                  .ref_start = start - delay_at(trend, start),
 	                  .ref_step = 1 - trend.drift};

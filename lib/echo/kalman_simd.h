@@ -6,6 +6,8 @@
 #ifndef ECHO_KALMAN_SIMD_H
 #define ECHO_KALMAN_SIMD_H
 
+#include <stdbool.h>
+
 #include "echo/band_kernels.h"
 #include "echo/complex_simd.h"
 
@@ -17,35 +19,56 @@ struct prediction {
 	vfloat variance;
 };
 
-/* Applies the gain of frame t, and predicts frame t + direction in the same sweep. */
+/* What one frame's residual asks of all taps. */
+struct correction {
+	vcomplex gain;
+	vfloat shrink;
+	vfloat ageing; /* variance added, over the weight's power */
+};
+
+/*
+ * Applies the correction of frame t, and predicts frame t + direction in the same sweep. A filter
+ * that is not `agile` keeps no trend and does not age, which halves the work.
+ */
 SIMD_INLINE struct prediction kalman_sweep(const struct band_filter *filter,
                                            const struct cell *const *ref, long t, long direction,
-                                           int lane, vcomplex gain, vfloat shrink, vfloat ageing)
+                                           int lane, struct correction by, bool agile)
 {
 	struct prediction next = {0};
-	struct tap *tap = filter->state;
 	const float trend_keep = TREND_KEEP, trend_weight = filter->trend_weight;
 	const long taps = filter->taps;
 
 	for (int s = 0; s < filter->speakers; s++) {
-		const struct cell *x = ref[s] + t + TAPS_AHEAD;
+		/* In this order, one tap's frame is the next tap's coming one. */
+		long k = direction > 0 ? 0 : taps - 1;
+		struct tap *tap = filter->state + s * taps + k;
+		const struct cell *x = ref[s] + t + TAPS_AHEAD - k;
+		vcomplex coming = c_load(x + direction, lane);
+		vfloat coming_power = c_power(coming);
 
-		for (long k = 0; k < taps; k++, tap++, x--) {
-			vcomplex now = c_load(x, lane), coming = c_load(x + direction, lane);
-			vfloat variance = l_load(&tap->variance, lane);
-			vcomplex step = c_scale(c_cross(gain, now), variance);
+		for (long left = taps; left > 0; left--, tap += direction, x -= direction) {
+			vcomplex now = c_load(x, lane);
+			vfloat now_power = c_power(now), variance = l_load(&tap->variance, lane);
+			vcomplex step = c_scale(c_cross(by.gain, now), variance);
 			vcomplex weight = c_add(c_load(&tap->weight, lane), step);
-			vcomplex trend = c_add(
-			        c_scale(c_load(&tap->trend, lane), v_splat(trend_keep)), step);
 
-			variance *= 1 - shrink * variance * c_power(now);
-			variance += ageing * c_power(weight) + trend_weight * c_power(trend);
+			variance -= by.shrink * now_power * variance * variance;
+			if (agile) {
+				vcomplex trend = c_add(
+				        c_scale(c_load(&tap->trend, lane), v_splat(trend_keep)),
+				        step);
+
+				variance +=
+				        by.ageing * c_power(weight) + trend_weight * c_power(trend);
+				c_store(&tap->trend, lane, trend);
+				next.recent = c_add(next.recent, c_product(trend, coming));
+			}
 			c_store(&tap->weight, lane, weight);
-			c_store(&tap->trend, lane, trend);
 			l_store(&tap->variance, lane, variance);
 			next.echo = c_add(next.echo, c_product(weight, coming));
-			next.recent = c_add(next.recent, c_product(trend, coming));
-			next.variance += variance * c_power(coming);
+			next.variance += variance * coming_power;
+			coming = now;
+			coming_power = now_power;
 		}
 	}
 	return next;

@@ -18,7 +18,9 @@
 
 /* The filter works once it takes 10 dB, and has failed when this much of its estimate is wrong. */
 #define CANCELLING_RATIO 0.1
-#define FAILED_MISMATCH 0.4
+#define FAILED_MISMATCH 0.25
+#define PATIENCE_BLOCKS 30
+#define IDLE_SHARE 0.02
 
 struct live {
 	struct arena arena;
@@ -38,7 +40,9 @@ struct live {
 	long locked_at, trouble_since;        /* frames */
 	double replayed_energy, heard_energy; /* of the reference since trouble began */
 	double mic_power, residual_power;
-	bool cancelling;
+	double loudest_ref;
+	double echo_share; /* the estimate's power over the microphone's, at its recent peak */
+	long patience;     /* blocks of sound until the filter is doubted */
 	long jumps;
 
 	struct curve curve;
@@ -107,7 +111,7 @@ static void follow_drift(struct live *live, long next_first)
 		return;
 	}
 	live->trend = (struct delay_trend){
-	        (double)next_first, delay + 0.3 * lateness,
+	        (double)next_first, delay + 0.2 * lateness,
 	        clamp(live->trend.drift + live->drift_gain * lateness / (double)live->hop,
 	              -MAX_DRIFT, MAX_DRIFT)};
 	live->drift_gain += 0.005 * (0.003 - live->drift_gain);
@@ -141,7 +145,7 @@ static void replay(struct live *live, long end)
 		first += hop;
 
 	double mic_energy = tape_energy(&live->mic, first, end + hop) / live->config->mics;
-	float ratio = (float)(mic_energy / (energy + 1e-6 * mic_energy + 1e-20));
+	float ratio = (float)(mic_energy / (energy + 1e-8 * mic_energy + 1e-20));
 
 	live->replayed_energy = live->heard_energy = energy;
 	live_filter_reset(live->filter, ratio);
@@ -157,7 +161,7 @@ static void replay(struct live *live, long end)
 
 static void lock_on(struct live *live, long first, double delay, bool was_firm)
 {
-	live->jumps += was_firm;
+	live->jumps += was_firm && delay != delay_at(live->trend, (double)first);
 	live->trend = (struct delay_trend){(double)first, delay, was_firm ? live->trend.drift : 0};
 	live->drift_gain = 0.02;
 	live->locked_at = first;
@@ -178,17 +182,37 @@ static bool needs_fresh_start(struct live *live, long first)
 	return live->heard_energy > 3 * live->replayed_energy;
 }
 
+/* Within 30 dB of the loudest reference of late. */
+static bool is_playing(const struct live *live)
+{
+	return live->filter->broadband > 1e-3 * live->loudest_ref;
+}
+
 static void judge_filter(struct live *live, long first)
 {
+	live->loudest_ref = fmax(0.9995 * live->loudest_ref, live->filter->broadband);
 	live->mic_power += 0.1 * (vector_energy(live->mic_block[0], live->hop) - live->mic_power);
 	live->residual_power +=
 	        0.1 * (vector_energy(live->residual_block[0], live->hop) - live->residual_power);
+	live->echo_share = fmax(0.98 * live->echo_share,
+	                        live->filter->echo_energy[0] / (live->mic_power + 1e-24));
 	if (live->residual_power < CANCELLING_RATIO * live->mic_power) {
-		live->cancelling = true;
-	} else if (live->cancelling && live->filter->mismatch[0] > FAILED_MISMATCH) {
-		live->cancelling = false;
 		live->trouble_since = first;
+		live->patience = PATIENCE_BLOCKS;
+	} else if (live->patience > 0) {
+		live->patience = live->filter->mismatch[0] > FAILED_MISMATCH
+		                         ? 0
+		                         : live->patience - is_playing(live);
 	}
+}
+
+static enum filter_health health(const struct live *live, long first)
+{
+	if (live->patience > 0)
+		return FILTER_WORKS;
+	if (live->echo_share < IDLE_SHARE && first - live->locked_at > REPLAY_BLOCKS * live->hop)
+		return FILTER_IDLE;
+	return FILTER_DOUBTED;
 }
 
 /* Distortion is tried when the loudest moment so far has passed into the middle of the history. */
@@ -216,7 +240,7 @@ static void cancel_block(struct live *live, long first, long real_frames)
 	double delay = delay_at(live->trend, (double)first);
 	long hop = live->hop;
 
-	if (live_lock_update(live->lock, &live->mic, &live->ref, live->cancelling, &delay))
+	if (live_lock_update(live->lock, &live->mic, &live->ref, health(live, first), &delay))
 		lock_on(live, first, delay, was_firm);
 	else if (live->lock->state != LOCK_NONE && needs_fresh_start(live, first))
 		replay(live, first);
@@ -234,7 +258,7 @@ static void cancel_block(struct live *live, long first, long real_frames)
 		if (live->lock->state == LOCK_NONE)
 			live_suppressor_bypass(&live->suppressors[m], mic, live->out[m]);
 		else if (vector_energy(live->residual[m], 2 * hop) >
-		         2.0 * vector_energy(mic, 2 * hop))
+		         1.5 * vector_energy(mic, 2 * hop))
 			live_suppressor_run(&live->suppressors[m], mic, live->out[m]);
 		else
 			live_suppressor_run(&live->suppressors[m], live->residual[m], live->out[m]);
@@ -251,9 +275,7 @@ static void write_block(struct live *live, long first, long frames)
 	                           .delay_s = live->trend.delay / live->config->rate_hz,
 	                           .drift = live->trend.drift};
 
-	block.far_alone =
-	        block.aligned && suppressor->near < 0.1f &&
-	        live->filter->broadband > 1e-3 * square(live->fitted_peak) * (double)live->hop / 10;
+	block.far_alone = block.aligned && suppressor->near < 0.1f && is_playing(live);
 	for (int m = 0; m < live->config->mics; m++)
 		live->mic_block[m] = tape_at(&live->mic, m, first);
 	live->streams->write(live->streams->state, &block);

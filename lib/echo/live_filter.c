@@ -12,9 +12,8 @@
 #include "echo/band_filter.h"
 #include "echo/bands.h"
 
-#define AGEING 1e-5f
+#define AGEING 2e-06f
 #define TREND_WEIGHT 0.12f
-#define MEASURED_TOP_HZ 4000
 #define PRIOR_DECAY_DB 33
 
 /* Spectra that fit after the oldest one in use, before all must be moved down. */
@@ -29,7 +28,7 @@ struct live_filter *live_filter_create(const struct echo_config *config)
 	filter->config = config;
 	filter->hop = hop;
 	filter->tiles = tiles;
-	filter->measured_tiles = tiles_under(config, MEASURED_TOP_HZ);
+	filter->measured_tiles = tiles_under(config, VOICE_TOP_HZ);
 	filter->partitions = tail_frames(config, 0);
 	filter->fft = fft_create(2 * hop);
 	filter->bins = arena_spectrum(arena, hop + 1);
@@ -69,7 +68,7 @@ void live_filter_reset(struct live_filter *filter, float power_ratio)
 			for (int b = 0; b < TILE_BANDS; b++)
 				fresh.variance.band[b] = k % band.taps
 				                                 ? decay * fresh.variance.band[b]
-				                                 : 0.25f * power_ratio;
+				                                 : 0.4f * power_ratio;
 			band.state[k] = fresh;
 		}
 		band.noise = (struct level){0};
@@ -153,7 +152,9 @@ void live_filter_cancel(struct live_filter *filter, int mic, const float *sample
 	const struct live_kernels *kernels = live_kernels();
 	struct filter_tile *bands = filter->bands + mic * filter->tiles;
 	int speakers = filter->config->speakers;
-	float ageing = AGEING + (float)square(1.0 * fmax(0, filter->mismatch[mic] - 0.1));
+	float ageing = AGEING + (float)square(1.6 * fmax(0, fmax(filter->mismatch[mic],
+	                                                         -0.3 * filter->mismatch[mic]) -
+	                                                            0.1));
 
 	for (long tile = 0; tile < filter->tiles; tile++) {
 		const struct cell *ref[ECHO_MAX_SPEAKERS];

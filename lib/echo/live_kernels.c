@@ -19,9 +19,10 @@ static void predict(struct filter_tile *tile, const struct cell *const *ref, flo
 {
 	FOR_EACH_LANE(lane)
 	{
-		struct prediction next = kalman_sweep(&tile->filter, ref, -1 - TAPS_AHEAD, 1, lane,
-		                                      c_load(&tile->gain, lane),
-		                                      l_load(&tile->shrink, lane), v_splat(ageing));
+		struct correction pending = {c_load(&tile->gain, lane), l_load(&tile->shrink, lane),
+		                             v_splat(ageing)};
+		struct prediction next =
+		        kalman_sweep(&tile->filter, ref, -1 - TAPS_AHEAD, 1, lane, pending, true);
 
 		c_store(&tile->echo, lane, next.echo);
 		l_store(&tile->doubt, lane, next.variance);
@@ -33,7 +34,7 @@ static void predict(struct filter_tile *tile, const struct cell *const *ref, flo
 static struct misfit observe(struct filter_tile *tiles, long count, long measured,
                              struct spectrum residual)
 {
-	const float noise_keep = 0.875f, noise_weight = 2.f, shrinkage = 0.25f;
+	const float noise_keep = 0.825f, noise_weight = 2.f, shrinkage = 0.25f;
 	vfloat along = {0}, echo = {0}, lateness = {0}, slope = {0}, bin = {LANE_LIST(LANE_NUMBER)};
 
 	for (long i = 0; i < count; i++) {
@@ -120,7 +121,7 @@ static float listen(struct suppressor_tile *tiles, long count, long measured,
 
 			l_store(&frame->power, lane, power);
 			update_cue(frame, CUE_ECHO, lane, 0.5f, removed + 0.5f * v_pool(removed));
-			update_cue(frame, CUE_DOUBT, lane, 0.3f,
+			update_cue(frame, CUE_DOUBT, lane, 0.05f,
 			           l_load(&cues->filter[i].doubt, lane));
 			update_cue(frame, CUE_LATE, lane, 0.88f,
 			           l_load(&frame->cue[CUE_EARLY], lane));
@@ -134,11 +135,11 @@ static float listen(struct suppressor_tile *tiles, long count, long measured,
 			l_store(&tile->echo, lane, echo);
 			if (i < measured)
 				surprise += v_log(v_clamp(
-				                    power / (3.f * echo + 5.f * background +
+				                    power / (4.8f * echo + 5.f * background +
 				                             0.003f * l_load(&frame->cue[CUE_ECHO],
 				                                             lane)),
 				                    1, 1e3f)) *
-				            (1 + 1.f * (i < 2));
+				            (1 + 2.5f * (i < 2));
 		}
 	}
 	return v_sum(surprise) / (float)(measured * TILE_BANDS);
@@ -176,13 +177,13 @@ static void suppress(struct suppressor_tile *tiles, long count, const struct gai
 
 			if (learning_rate > 0)
 				learn(tile, lane, power, learning_rate);
-			vfloat clear = power.background / (power.background + 20.f * power.echo);
+			vfloat clear = power.background / (power.background + 45.0f * power.echo);
 			vfloat floor = l_load(&tile->floor, lane);
 
-			floor += 0.05f * clear * clear * (power.background - floor);
+			floor += 0.03f * clear * clear * (power.background - floor);
 			power.background = v_min(floor, power.background) + TINY_POWER;
 			l_store(&tile->floor, lane, power.background);
-			power.total += 0.3f * (l_load(&tile->smoothed, lane) - power.total);
+			power.total += 0.1f * (l_load(&tile->smoothed, lane) - power.total);
 			s_store(residual, bin,
 			        suppressed(s_load(residual, bin), power, rule, near,
 			                   rule->active_power,

@@ -32,9 +32,9 @@ void live_suppressor_reset(struct live_suppressor *suppressor, float power_ratio
 {
 	float shares[CUES] = {
 	        [CUE_ECHO] = 0.005f,
-	        [CUE_DOUBT] = has_variances ? 0.7f : 0,
-	        [CUE_EARLY] = power_ratio * (has_variances ? 3e-4f : 0.05f),
-	        [CUE_LATE] = power_ratio * 1e-4f,
+	        [CUE_DOUBT] = has_variances ? 1.8f : 0,
+	        [CUE_EARLY] = power_ratio * (has_variances ? 0.0001f : 0.05f),
+	        [CUE_LATE] = power_ratio * 0.0003f,
 	        [CUE_OVERLOAD] = 0.003f,
 	        [CUE_BROADBAND] = power_ratio * 1e-4f,
 	};
@@ -51,7 +51,7 @@ void live_suppressor_reset(struct live_suppressor *suppressor, float power_ratio
 static void judge_presence(struct live_suppressor *s, float surprise, float caution)
 {
 	s->evidence = 0.7f * s->evidence + surprise;
-	if (s->evidence > caution * (s->near > 0.5f ? 0.5f : 1.2f))
+	if (s->evidence > caution * (s->near > 0.5f ? 0.4f : 0.5f))
 		s->quiet_blocks = 0;
 	else
 		s->quiet_blocks++;
@@ -83,8 +83,8 @@ static void suppress(struct live_suppressor *s)
 	        .ref_power = filter->ref_power,
 	        .broadband = filter->broadband,
 	        .overload = overload(s, filter->echo_energy[s->mic]),
-	        .mismatch = 4.f * (float)square(fmax(0, filter->mismatch[s->mic] - 0.1))};
-	struct gain_rule rule = {.overestimate = strong ? 5 : 1.f,
+	        .mismatch = 15.0f * (float)square(fmax(0, filter->mismatch[s->mic] - 0.06))};
+	struct gain_rule rule = {.overestimate = strong ? 5 : 0.65f,
 	                         .active_power = 1.f,
 	                         .floor = strong ? 0.02f : 0.1f,
 	                         .noise_seed = s->noise_seed += (unsigned)filter->tiles};

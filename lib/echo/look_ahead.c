@@ -116,8 +116,11 @@ static void create_workspace(struct canceller *c)
 		window->ref[s] =
 		        tiles_create(arena, tiles, window->ref_lead + frames + TAPS_AHEAD + 1);
 	window->mic = tiles_create(arena, tiles, frames);
-	window->residual = tiles_create(arena, tiles, frames);
-	window->doubt = arena_alloc(arena, tiles * window->residual.frames, sizeof *window->doubt);
+	window->voice_tiles = tiles_under(config, VOICE_TOP_HZ);
+	window->slots = window->voice_tiles + config->threads;
+	window->residual = tiles_create(arena, window->slots, frames);
+	window->doubt =
+	        arena_alloc(arena, window->slots * window->residual.frames, sizeof *window->doubt);
 	c->suppressor = suppressor_create(arena, window);
 	c->removed = arena_rows(arena, config->mics, (frames + OVERHANG) * hop);
 	c->bands = arena_alloc(arena, config->mics * tiles, sizeof *c->bands);
@@ -222,17 +225,29 @@ static void filter_tile(void *context, long tile, int thread)
 	struct canceller *c = context;
 	const struct cell *ref[ECHO_MAX_SPEAKERS];
 	struct band_signals signals = window_tile(&c->window, tile, ref);
+	long slot = window_slot(&c->window, tile, thread);
 
 	band_canceller_run(&c->bands[c->present_mic * c->window.mic.count + tile], &signals,
-	                   c->stride, &c->workers[thread].work, tile_of(&c->window.residual, tile),
-	                   window_doubt(&c->window, tile));
+	                   c->stride, &c->workers[thread].work, tile_of(&c->window.residual, slot),
+	                   window_doubt(&c->window, slot));
+}
+
+/* The costly tiles, which are not yet filtered, go first. */
+static void finish_tile(void *context, long index, int thread)
+{
+	struct canceller *c = context;
+	long tile = (index + c->window.voice_tiles) % c->window.mic.count;
+
+	if (tile >= c->window.voice_tiles)
+		filter_tile(c, tile, thread);
+	suppressor_finish_tile(c->suppressor, tile, thread);
 }
 
 static void synthesise(struct canceller *c, long job, int thread)
 {
 	long first = job * JOB_FRAMES;
 
-	tiles_synthesise(&c->window.residual, &c->workers[thread].bank,
+	tiles_synthesise(&c->window.mic, &c->workers[thread].bank,
 	                 c->removed[c->present_mic] + first * c->window.hop, first,
 	                 min_long(JOB_FRAMES, c->stride - first));
 }
@@ -260,8 +275,9 @@ static void cancel_window(struct canceller *c)
 	suppressor_hear_reference(c->suppressor);
 	for (c->present_mic = c->config->mics - 1; c->present_mic >= 0; c->present_mic--) {
 		parallel_for(threads, divide_up(c->window.frames, JOB_FRAMES), analyse_mic, c);
-		parallel_for(threads, c->window.mic.count, filter_tile, c);
-		suppressor_run(c->suppressor, c->present_mic);
+		parallel_for(threads, c->window.voice_tiles, filter_tile, c);
+		suppressor_judge(c->suppressor, c->present_mic);
+		parallel_for(threads, c->window.mic.count, finish_tile, c);
 		parallel_for(threads, (jobs + 1) / 2, synthesise_even, c);
 		parallel_for(threads, jobs / 2, synthesise_odd, c);
 	}
@@ -320,11 +336,11 @@ struct echo_findings echo_cancel_ahead(const struct echo_config *config,
 	                                             lround(config->max_delay_s * config->rate_hz)),
 	                      .curve = STRAIGHT_CURVE,
 	                      .window = {.config = config, .hop = hop}};
-	long held = (STRIDE_FRAMES + 2 * AHEAD_FRAMES) * hop + 2 * time_map_ahead_frames(c.map);
+	long held = (STRIDE_FRAMES + 2 * AHEAD_FRAMES) * hop + time_map_ahead_frames(c.map);
 
 	c.window.ref_lead = taps_for(&c, 0);
-	c.mic = tape_create(config->mics, held + held / 4);
-	c.ref = tape_create(config->speakers, held + held / 4);
+	c.mic = tape_create(config->mics, held + held / 8);
+	c.ref = tape_create(config->speakers, held + held / 8 + c.map->max_delay_frames);
 	c.mic_block = arena_alloc(&c.arena, config->mics, sizeof(float *));
 	c.out_block = arena_alloc(&c.arena, config->mics, sizeof(float *));
 	for (; open_window(&c); c.window.number += c.stride) {

@@ -6,8 +6,9 @@
 
 #include "core/numeric.h"
 
-#define LOW_SCORE 1.5f
-#define LEAST_EVIDENCE 20.f
+#define USUAL_SCORE 0.055f
+#define LOW_SCORE 2.0f
+#define LEAST_EVIDENCE 25.0f
 #define LONGEST_REACH 30
 
 /* In frames of 16 ms. */
@@ -47,8 +48,10 @@ static long extent(const float *loose, long frames, long from, long direction, f
 	return last;
 }
 
-void find_near_end(float *near, float *loose, const float *strict, long frames, float usual)
+void find_near_end(float *near, float *loose, const float *strict, long frames, float caution)
 {
+	float usual = caution * USUAL_SCORE;
+
 	smooth_both_ways(loose, frames, 0.3f);
 	memset(near, 0, frames * sizeof *near);
 	for (long first = 0, last; first < frames; first = last + 1) {

@@ -91,7 +91,7 @@ SIMD_INLINE vfloat background_at(const struct residual_tile *tile, long t, int l
 }
 
 static void guess(struct residual_model *model, const struct residual_tile *tile, const int *listed,
-                  long count)
+                  long count, float steady_part)
 {
 	FOR_EACH_LANE(lane)
 	{
@@ -104,13 +104,14 @@ static void guess(struct residual_model *model, const struct residual_tile *tile
 			for (int c = 0; c < CUES; c++)
 				cues[c] += l_load(&tile->frames[listed[i]].cue[c], lane);
 		}
-		l_store(&model->steady, lane, 1 + 0.3f * power / (background + 1e-6f * power));
+		l_store(&model->steady, lane,
+		        0.1f + steady_part * power / (background + 1e-6f * power));
 		for (int c = 0; c < CUES; c++)
 			l_store(&model->share[c], lane,
 			        capped(c,
 			               0.3f / CUES *
 			                       v_min(power, 0.3f * cues[CUE_ECHO] + 0.03f * power) /
-			                       (cues[c] + 1e-6f * power + TINY_POWER)));
+			                       (cues[c] + 1e-8f * power + TINY_POWER)));
 	}
 }
 
@@ -130,7 +131,7 @@ SIMD_INLINE vfloat growth(vfloat seen, vfloat expected)
 static void improve(struct residual_model *model, const struct residual_tile *tile,
                     const int *listed, long count)
 {
-	const float outlier = 10.f;
+	const float outlier = 15.0f;
 
 	FOR_EACH_LANE(lane)
 	{
@@ -148,15 +149,17 @@ static void improve(struct residual_model *model, const struct residual_tile *ti
 			steady_down += steady * inverse;
 #pragma GCC unroll 8
 			for (int c = 0; c < CUES; c++) {
-				up[c] += l_load(&frame->cue[c], lane) * (inverse * ratio);
-				down[c] += l_load(&frame->cue[c], lane) * inverse;
+				vfloat part = l_load(&model->share[c], lane) *
+				              l_load(&frame->cue[c], lane) * inverse;
+
+				up[c] += part * ratio;
+				down[c] += part;
 			}
 		}
 		for (int c = 0; c < CUES; c++) {
 			vfloat share = l_load(&model->share[c], lane);
 
-			l_store(&model->share[c], lane,
-			        capped(c, share * growth(share * up[c], share * down[c])));
+			l_store(&model->share[c], lane, capped(c, share * growth(up[c], down[c])));
 		}
 		l_store(&model->steady, lane,
 		        v_max(l_load(&model->steady, lane) * growth(steady_up, steady_down),
@@ -198,13 +201,13 @@ static void surprise(const struct residual_model *model, const struct residual_t
 			vfloat echo = echo_margin * predicted(model, frame, lane),
 			       power = l_load(&frame->power, lane);
 			vfloat background = background_margin * background_at(tile, t, lane);
-			vfloat masked = 0.02f * l_load(&frame->cue[CUE_ECHO], lane) +
-			                0.01f * tile->echo_level[t];
+			vfloat masked = 0.03f * l_load(&frame->cue[CUE_ECHO], lane) +
+			                0.02f * tile->echo_level[t];
 
 			loose_sum += v_log(v_clamp(power / (echo + background), 1, 1e3f));
 			strict_sum += v_log(
 			        v_clamp(power / (echo +
-			                         v_min((2.f * level - 1) * echo,
+			                         v_min((3.0f * level - 1) * echo,
 			                               1.f * l_load(&frame->cue[CUE_ECHO], lane) +
 			                                       100.f * echo) +
 			                         background + masked),
@@ -223,7 +226,7 @@ SIMD_INLINE void suppress_cell(const struct residual_model *model, const struct 
 	                            *after = frame + (t + 1 < tile->signals.frames);
 	vfloat echo = predicted(model, frame, lane),
 	       background = background_at(tile, t, lane) *
-	                    v_min(l_load(&model->steady, lane), v_splat(1));
+	                    v_clamp(l_load(&model->steady, lane), 0.01f, 1);
 	vfloat power = (1 - 2 * 0.15f) * l_load(&frame->power, lane) +
 	               0.15f * (l_load(&before->power, lane) + l_load(&after->power, lane));
 
@@ -234,7 +237,7 @@ SIMD_INLINE void suppress_cell(const struct residual_model *model, const struct 
 }
 
 static void suppress(const struct residual_model *model, const struct residual_tile *tile,
-                     const struct gain_rule *rule)
+                     const struct gain_rule *rule, struct cell *removed)
 {
 	for (long t = 0; t < tile->signals.frames; t++) {
 		FOR_EACH_LANE(lane)
@@ -243,7 +246,7 @@ static void suppress(const struct residual_model *model, const struct residual_t
 
 			if (rule)
 				suppress_cell(model, tile, rule, t, lane, &kept);
-			c_store(&tile->residual[t], lane,
+			c_store(&removed[t], lane,
 			        c_subtract(c_load(&tile->signals.mic[t], lane), kept));
 		}
 	}

@@ -30,7 +30,7 @@ struct residual_model {
 struct residual_tile {
 	struct band_signals signals;
 	int speakers;
-	struct cell *residual;
+	const struct cell *residual;
 	const struct level *doubt;
 	const float *broadband, *overload, *echo_level; /* by frame */
 	const float *near;        /* by frame: 1 where the near end talks, 0 where it is silent */
@@ -50,9 +50,10 @@ struct residual_kernels {
 	void (*gather)(const struct residual_tile *tile);
 	/* Fills in tile->background. `work` has room for twice the blocks. */
 	void (*measure_background)(const struct residual_tile *tile, struct level *work);
-	/* A model in which each cue explains an equal part of the listed frames' power. */
+	/* A model in which each cue explains an equal part of the listed frames' power, and steady
+	 * sound the part given. */
 	void (*guess)(struct residual_model *model, const struct residual_tile *tile,
-	              const int *listed, long count);
+	              const int *listed, long count, float steady_part);
 	/* One step towards the likeliest model for those frames. */
 	void (*improve)(struct residual_model *model, const struct residual_tile *tile,
 	                const int *listed, long count);
@@ -62,10 +63,10 @@ struct residual_kernels {
 	 */
 	void (*surprise)(const struct residual_model *model, const struct residual_tile *tile,
 	                 float *loose, float *strict);
-	/* Turns the residual into what must be taken from the microphone. A NULL rule takes no
-	 * more. */
+	/* Gives what must be taken from the microphone, which it may overwrite. A NULL rule takes
+	 * no more than the filter did. */
 	void (*suppress)(const struct residual_model *model, const struct residual_tile *tile,
-	                 const struct gain_rule *rule);
+	                 const struct gain_rule *rule, struct cell *removed);
 };
 
 DECLARE_KERNELS(residual_kernels);

@@ -18,14 +18,14 @@ SIMD_INLINE vfloat predicted(const struct residual_model *model, const struct re
 
 /*
  * The filter's own figures grow with the near end too, so their shares are held to what echo can
- * account for. No echo is 60 dB over its reference.
+ * account for. No echo is 80 dB over its reference.
  */
 SIMD_INLINE vfloat capped(enum cue cue, vfloat share)
 {
 	float most = cue == CUE_ECHO       ? 0.2f
 	             : cue == CUE_DOUBT    ? 0.2f
 	             : cue == CUE_OVERLOAD ? 10.f
-	                                   : 1e6f;
+	                                   : 1e8f;
 
 	return v_min(share, v_splat(most));
 }
@@ -47,12 +47,12 @@ SIMD_INLINE vcomplex suppressed(vcomplex residual, struct mixture power,
 	vfloat alone =
 	        v_min(talking,
 	              power.background /
-	                      (power.background + 10.f * power.echo +
+	                      (power.background + 15.0f * power.echo +
 	                       far * v_min(300.f * power.echo,
 	                                   v_max(power.total - 3 * power.background, v_splat(0)))));
 	vfloat gain = alone + near * (talking - alone);
 	/* Half of a random spectrum's power is lost in synthesis. */
-	vfloat fill = v_sqrt(1.4f * (1 - 0.f * near) * v_min(power.background, 4 * power.total) *
+	vfloat fill = v_sqrt(1.4f * (1 - 0.3f * near) * v_min(power.background, 2.f * power.total) *
 	                     v_max(1 - gain * gain, v_splat(0)));
 
 	return c_add(c_scale(residual, gain), c_scale(noise, fill));

@@ -10,11 +10,9 @@
 
 #include "core/numeric.h"
 #include "core/parallel.h"
-#include "echo/bands.h"
 #include "echo/presence.h"
 #include "echo/residual_kernels.h"
 
-#define VOICE_TOP_HZ 4000
 #define ROUNDS (int)3
 #define STEPS_PER_ROUND (int)3
 #define MOST_FITTED_FRAMES (int)400
@@ -27,12 +25,12 @@
 
 struct suppressor {
 	const struct echo_window *window;
-	long voice_tiles;
-	struct residual_model *models;  /* by microphone, then tile */
-	bool *trained;                  /* by microphone */
-	struct residual_frame **frames; /* the voice tiles' are kept; then one for each thread */
-	struct level **background;      /* likewise */
-	struct level **work;            /* by thread */
+	long voice_tiles, blocks;
+	struct residual_model *models; /* by microphone, then tile */
+	bool *trained;                 /* by microphone */
+	struct residual_frame *frames; /* the voice tiles' are kept; then one for each thread */
+	struct level *background;      /* likewise */
+	struct level *work;            /* by thread */
 	float **tile_strict;
 	float **tile_scores; /* by voice tile and frame */
 	float *broadband, *overload, *echo_level, *strict, *score, *near, *sorted;
@@ -43,6 +41,7 @@ struct suppressor {
 	int *listed;
 	long listed_count;
 	bool restart;
+	float steady_part;
 	bool overheard; /* the near end is in even the best frames, and so in the model */
 };
 
@@ -53,18 +52,13 @@ struct suppressor *suppressor_create(struct arena *arena, const struct echo_wind
 	long frames = window->mic.frames, blocks = divide_up(frames, BACKGROUND_BLOCK);
 
 	s->window = window;
-	s->voice_tiles = tiles_under(config, VOICE_TOP_HZ);
+	s->voice_tiles = window->voice_tiles;
 	s->models = arena_alloc(arena, config->mics * window->mic.count, sizeof *s->models);
 	s->trained = arena_alloc(arena, config->mics, sizeof *s->trained);
-	s->frames = arena_alloc(arena, s->voice_tiles + config->threads, sizeof(void *));
-	s->background = arena_alloc(arena, s->voice_tiles + config->threads, sizeof(void *));
-	s->work = arena_alloc(arena, config->threads, sizeof(void *));
-	for (long i = 0; i < s->voice_tiles + config->threads; i++) {
-		s->frames[i] = arena_alloc(arena, frames, sizeof(struct residual_frame));
-		s->background[i] = arena_alloc(arena, blocks, sizeof(struct level));
-	}
-	for (int i = 0; i < config->threads; i++)
-		s->work[i] = arena_alloc(arena, blocks, sizeof(struct level));
+	s->frames = arena_alloc(arena, window->slots * frames, sizeof *s->frames);
+	s->background = arena_alloc(arena, window->slots * blocks, sizeof *s->background);
+	s->work = arena_alloc(arena, config->threads * blocks, sizeof *s->work);
+	s->blocks = blocks;
 	s->tile_scores = arena_rows(arena, s->voice_tiles, frames);
 	s->broadband = arena_floats(arena, frames);
 	s->tile_strict = arena_rows(arena, s->voice_tiles, frames);
@@ -112,18 +106,18 @@ static struct residual_tile open_tile(const struct suppressor *s, long tile, int
                                       const struct cell **ref)
 {
 	const struct echo_window *window = s->window;
-	long slot = tile < s->voice_tiles ? tile : s->voice_tiles + worker;
+	long slot = window_slot(window, tile, worker);
 
 	return (struct residual_tile){.signals = window_tile(window, tile, ref),
 	                              .speakers = window->config->speakers,
-	                              .residual = tile_of(&window->residual, tile),
-	                              .doubt = window_doubt(window, tile),
+	                              .residual = tile_of(&window->residual, slot),
+	                              .doubt = window_doubt(window, slot),
 	                              .broadband = s->broadband,
 	                              .overload = s->overload,
 	                              .echo_level = s->echo_level,
 	                              .near = s->near,
-	                              .background = s->background[slot],
-	                              .frames = s->frames[slot]};
+	                              .background = s->background + slot * s->blocks,
+	                              .frames = s->frames + slot * window->mic.frames};
 }
 
 static struct residual_model *model_of(const struct suppressor *s, long tile)
@@ -134,13 +128,14 @@ static struct residual_model *model_of(const struct suppressor *s, long tile)
 static void gather(const struct suppressor *s, const struct residual_tile *tile, int worker)
 {
 	residual_kernels()->gather(tile);
-	residual_kernels()->measure_background(tile, s->work[worker]);
+	residual_kernels()->measure_background(tile, s->work + worker * s->blocks);
 }
 
 static void fit(const struct suppressor *s, long index, const struct residual_tile *tile, int steps)
 {
 	if (s->restart)
-		residual_kernels()->guess(model_of(s, index), tile, s->listed, s->listed_count);
+		residual_kernels()->guess(model_of(s, index), tile, s->listed, s->listed_count,
+		                          s->steady_part);
 	for (int step = 0; step < steps && s->listed_count; step++)
 		residual_kernels()->improve(model_of(s, index), tile, s->listed, s->listed_count);
 }
@@ -169,15 +164,14 @@ static void fit_voice_tile(void *context, long index, int worker)
 	                             s->tile_strict[index]);
 }
 
-static void finish_tile(void *context, long index, int worker)
+void suppressor_finish_tile(struct suppressor *s, long index, int worker)
 {
-	struct suppressor *s = context;
 	const struct cell *ref[ECHO_MAX_SPEAKERS];
 	struct residual_tile tile = open_tile(s, index, worker, ref);
 	enum suppression suppression = s->window->config->suppression;
 	struct gain_rule rule = {
 	        .overestimate = (suppression == SUPPRESS_STRONG ? 3.0f : 1.0f) *
-	                        (s->overheard ? 0.5f : 1.5f),
+	                        (s->overheard ? 0.25f : 1.8f),
 	        .floor = suppression == SUPPRESS_STRONG ? 0.02f : 0.1f,
 	        .active_power = s->active_power,
 	        .noise_seed = (unsigned)(s->window->number + 1000003 * (index + 1009L * s->mic))};
@@ -188,7 +182,8 @@ static void finish_tile(void *context, long index, int worker)
 		fit(s, index, &tile, (int)5);
 	}
 	residual_kernels()->suppress(model_of(s, index), &tile,
-	                             suppression == SUPPRESS_OFF ? NULL : &rule);
+	                             suppression == SUPPRESS_OFF ? NULL : &rule,
+	                             tile_of(&s->window->mic, index));
 }
 
 /* Low bands weigh more, since a voice in noise shows only there. */
@@ -270,25 +265,33 @@ static void trust_lowest(struct suppressor *s, double share)
 		s->near[t] = s->score[t] > highest;
 }
 
-/* An even sample of the frames without near end. Pauses count, for the echo's decay. */
+/* Pauses count, for the echo's decay. */
+static bool teaches(const struct suppressor *s, long frame)
+{
+	return s->near[frame] == 0 &&
+	       (is_active(s, frame) || is_active(s, max_long(frame - 16, 0)));
+}
+
+/* An even sample of the frames without near end. If they are too few, the last list stands. */
 static void list_frames(struct suppressor *s)
 {
 	long count = 0, active = 0;
 
-	for (long t = s->window->first_whole; t < s->window->end_whole; t++) {
-		if (s->near[t] == 0 && (is_active(s, t) || is_active(s, max_long(t - 16, 0)))) {
+	for (long t = s->window->first_whole; t < s->window->end_whole; t++)
+		active += teaches(s, t) && is_active(s, t);
+	if (active < (s->trained[s->mic] ? FEWEST_FITTED_FRAMES
+	              : s->listed_count  ? FEWEST_FITTED_FRAMES / 4
+	                                 : 1))
+		return;
+	for (long t = s->window->first_whole; t < s->window->end_whole; t++)
+		if (teaches(s, t))
 			s->listed[count++] = (int)t;
-			active += is_active(s, t);
-		}
-	}
 	s->listed_count = min_long(count, MOST_FITTED_FRAMES);
 	for (long i = 0; i < s->listed_count; i++)
 		s->listed[i] = s->listed[i * count / s->listed_count];
-	if (s->trained[s->mic] && active < FEWEST_FITTED_FRAMES)
-		s->listed_count = 0;
 }
 
-void suppressor_run(struct suppressor *s, int mic)
+void suppressor_judge(struct suppressor *s, int mic)
 {
 	const struct echo_window *window = s->window;
 	float caution = window->config->suppression == SUPPRESS_STRONG ? 2 : 1;
@@ -298,25 +301,26 @@ void suppressor_run(struct suppressor *s, int mic)
 	score_frames(s, open_voice_tile);
 	s->listed_count = 0;
 	s->overheard = false;
+	s->steady_part = 0.3f;
 	if (!s->trained[mic]) {
 		trust_lowest(s, 0.4);
 		list_frames(s);
 	}
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; round < ROUNDS - s->trained[mic]; round++) {
 		s->restart = round == 0 && s->listed_count > 0;
 		score_frames(s, fit_voice_tile);
 		if (!s->trained[mic] && round == 0 && quantile(s, s->score, 0.15) > 0.12f) {
 			s->overheard = true;
 			break;
 		}
-		float usual = (float)clamp(3.f * quantile(s, s->strict, 0.3), 0.025f, 0.06f);
-		find_near_end(s->near, s->score, s->strict, window->frames, caution * usual);
+		find_near_end(s->near, s->score, s->strict, window->frames, caution);
 		list_frames(s);
 	}
 	for (long t = 0; s->overheard && t < window->frames; t++)
 		s->near[t] = 1;
 	s->restart = s->listed_count > 0;
-	parallel_for(window->config->threads, window->mic.count, finish_tile, s);
+	if (!s->overheard)
+		s->steady_part = 0.01f;
 	s->trained[mic] |= !s->overheard && s->listed_count >= FEWEST_FITTED_FRAMES;
 }
 

@@ -12,8 +12,11 @@ struct suppressor *suppressor_create(struct arena *arena, const struct echo_wind
 /* Once for each window, when its reference is ready. */
 void suppressor_hear_reference(struct suppressor *suppressor);
 
-/* Turns one microphone's residual into what must be taken from that microphone. */
-void suppressor_run(struct suppressor *suppressor, int mic);
+/* Decides who talks when in one microphone, once its voice tiles have been filtered. */
+void suppressor_judge(struct suppressor *suppressor, int mic);
+
+/* Then replaces a filtered tile of that microphone by what must be taken from it. */
+void suppressor_finish_tile(struct suppressor *suppressor, long tile, int thread);
 
 /* Whether a frame of the latest run holds echo and no near end. */
 bool suppressor_far_alone(const struct suppressor *suppressor, long frame);

@@ -13,8 +13,15 @@ struct echo_window {
 	long first_whole, end_whole; /* as in struct band_signals */
 	long ref_lead;               /* frames of the reference before frame 0 */
 	struct tiles *ref;           /* one for each loudspeaker */
-	struct tiles mic, residual;  /* of one microphone at a time */
-	struct level *doubt;         /* laid out as the residual is */
+	struct tiles mic;            /* one microphone at a time; then what is removed from it */
+
+	/*
+	 * Who is talking is judged on the lowest tiles, whose results are kept until then. Each
+	 * other tile is finished in one go, and borrows a slot from its thread.
+	 */
+	long voice_tiles, slots;
+	struct tiles residual; /* by slot */
+	struct level *doubt;   /* likewise */
 };
 
 /* `ref` receives a pointer for each loudspeaker. */
@@ -27,9 +34,14 @@ static inline struct band_signals window_tile(const struct echo_window *window, 
 	                             window->first_whole, window->end_whole};
 }
 
-static inline struct level *window_doubt(const struct echo_window *window, long tile)
+static inline long window_slot(const struct echo_window *window, long tile, int thread)
 {
-	return window->doubt + tile * window->residual.frames;
+	return tile < window->voice_tiles ? tile : window->voice_tiles + thread;
+}
+
+static inline struct level *window_doubt(const struct echo_window *window, long slot)
+{
+	return window->doubt + slot * window->residual.frames;
 }
 
 #endif
