@@ -28,8 +28,8 @@ struct delay_search {
 	const struct tape *mic, *ref;
 	struct whitener whitener;
 	struct spectrum bins;
-	long lowest_lag, highest_lag; /* in frames: all that there is room for */
-	long first_lag, last_lag;     /* those being searched */
+	long first_lag, last_lag; /* in frames */
+	double least_chance_energy;
 	struct lag *lags;
 	struct search_frame *sums;
 	struct search_frame mic_frames[SEARCH_BATCH];
@@ -46,7 +46,7 @@ static long lag_of(long delay)
 }
 
 struct delay_search *delay_search_create(const struct tape *mic, const struct tape *ref,
-                                         long min_delay, long max_delay)
+                                         long min_delay, long max_delay, double click_frames)
 {
 	struct delay_search *search = memory_alloc(1, sizeof *search);
 	long lags = lag_of(max_delay) - lag_of(min_delay) + 1;
@@ -55,15 +55,15 @@ struct delay_search *delay_search_create(const struct tape *mic, const struct ta
 	search->ref = ref;
 	search->whitener = whitener_create(FRAME_SIZE, &search->arena);
 	search->bins = arena_spectrum(&search->arena, SEARCH_BINS + 1);
-	search->lowest_lag = lag_of(min_delay);
-	search->highest_lag = lag_of(max_delay);
+	search->least_chance_energy = click_frames * (double)search->whitener.used_bins;
+	search->first_lag = lag_of(min_delay);
+	search->last_lag = lag_of(max_delay);
 	search->lags = arena_alloc(&search->arena, lags, sizeof(struct lag));
 	search->sums = arena_alloc(&search->arena, lags, sizeof(struct search_frame));
 	search->ring_size = next_power_of_two(lags + SEARCH_BATCH);
 	search->ref_frames = arena_alloc(&search->arena, search->ring_size + SEARCH_BATCH,
 	                                 sizeof(struct search_frame));
 	search->ref_sounds = arena_alloc(&search->arena, search->ring_size, sizeof(bool));
-	delay_search_restart(search, min_delay, max_delay);
 	return search;
 }
 
@@ -74,10 +74,8 @@ void delay_search_destroy(struct delay_search *search)
 	free(search);
 }
 
-void delay_search_restart(struct delay_search *search, long min_delay, long max_delay)
+void delay_search_restart(struct delay_search *search)
 {
-	search->first_lag = clamp_long(lag_of(min_delay), search->lowest_lag, search->highest_lag);
-	search->last_lag = clamp_long(lag_of(max_delay), search->lowest_lag, search->highest_lag);
 	memset(search->lags, 0, (search->last_lag - search->first_lag + 1) * sizeof(struct lag));
 }
 
@@ -133,7 +131,8 @@ static struct delay_candidate examine(struct delay_search *search, long index)
 	for (long shift = SEARCH_HOP * 5 / 8; shift >= -SEARCH_HOP * 5 / 8; shift--)
 		if (fabsf(correlation[shift & (FRAME_SIZE - 1)]) * SEARCH_HOP > 0.6f * peak)
 			found.onset = (double)((search->first_lag + index) * SEARCH_HOP + shift);
-	found.sigmas = peak / sqrt(CHANCE_VARIANCE * lag.chance_energy / 2);
+	found.sigmas = peak / sqrt(CHANCE_VARIANCE *
+	                           fmax(lag.chance_energy, search->least_chance_energy) / 2);
 	found.crest = peak / sqrt(lag.energy / 2 + 1e-30);
 	return found;
 }

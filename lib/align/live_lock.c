@@ -11,12 +11,13 @@
 #define UNLOCK_SIGMAS 4
 #define FIRM_SIGMAS 11
 #define RELOCK_SIGMAS 8
+#define RESTART_SIGMAS 15
 #define LEAST_CREST 3.0
 #define DIFFUSE_EXCESS 4.5
 
 /* In low samples: the filter starts this long before the echo, and can follow it this far. */
 #define LEAD 24
-#define REACH_AFTER 120
+#define REACH_AFTER 160
 
 #define LONGEST_LATENESS LOW_RATE_HZ
 
@@ -37,14 +38,16 @@ struct live_lock *live_lock_create(int rate_hz, long max_delay_frames)
 	lock->mic = low_band_create(rate_hz, LOW_RATE_HZ);
 	lock->ref = low_band_create(rate_hz, LOW_RATE_HZ);
 	lock->max_delay = max_delay_frames / lock->mic.factor;
-	lock->search = delay_search_create(&lock->mic.tape, &lock->ref.tape, 0, lock->max_delay);
-	lock->reverse_search =
-	        delay_search_create(&lock->ref.tape, &lock->mic.tape, 0, LONGEST_LATENESS);
+	lock->search = delay_search_create(&lock->mic.tape, &lock->ref.tape, 0, lock->max_delay,
+	                                   CLICK_FRAMES);
+	lock->reverse_search = delay_search_create(&lock->ref.tape, &lock->mic.tape, 0,
+	                                           LONGEST_LATENESS, CLICK_FRAMES);
 	lock->wide_mic = low_band_create(rate_hz, WIDE_RATE_HZ);
 	lock->wide_ref = low_band_create(rate_hz, WIDE_RATE_HZ);
 	lock->wide_search =
 	        delay_search_create(&lock->wide_mic.tape, &lock->wide_ref.tape, 0,
-	                            min_long(max_delay_frames, rate_hz) / lock->wide_mic.factor);
+	                            min_long(max_delay_frames, rate_hz) / lock->wide_mic.factor,
+	                            CLICK_FRAMES * fmin((double)rate_hz / WIDE_RATE_HZ, 1));
 	lock->wide_frames_left = WIDE_FRAMES;
 	lock->searching = true;
 	return lock;
@@ -78,9 +81,12 @@ static void watch_for_late_reference(struct live_lock *lock, long end_frame)
 static bool judge(struct live_lock *lock, struct delay_candidate found, bool is_idle,
                   double *delay_frames)
 {
-	double factor = (double)lock->mic.factor, moved = found.onset - *delay_frames / factor;
+	double factor = (double)lock->mic.factor, moved = found.delay - *delay_frames / factor;
 	double sigmas = found.crest > LEAST_CREST ? found.sigmas : 0;
-	bool is_new = lock->state == LOCK_NONE || moved < 0 || moved > REACH_AFTER;
+	/* At no delay the filter cannot follow drift, so it moves as soon as the echo allows. */
+	bool can_move = (lock->state == LOCK_TENTATIVE || *delay_frames == 0) &&
+	                found.onset - *delay_frames / factor > 2 * LEAD;
+	bool is_new = lock->state == LOCK_NONE || moved < 0 || moved > REACH_AFTER || can_move;
 
 	if (found.excess > DIFFUSE_EXCESS && lock->state != LOCK_FIRM)
 		sigmas = fmax(sigmas, LOCK_SIGMAS + is_new * (lock->state == LOCK_NONE));
@@ -89,13 +95,17 @@ static bool judge(struct live_lock *lock, struct delay_candidate found, bool is_
 	/* Long delays are rare, and there are many for chance to choose from. */
 	if (is_new && found.delay > LOW_RATE_HZ)
 		sigmas -= 2;
-	if (lock->state == LOCK_TENTATIVE && --lock->grace_frames < 0 && sigmas < UNLOCK_SIGMAS)
+	if (lock->state == LOCK_TENTATIVE && --lock->grace_frames < 0 && sigmas < UNLOCK_SIGMAS) {
 		lock->state = LOCK_NONE;
+		lock->caution_sigmas = fmin(lock->caution_sigmas + 1, 2);
+	}
 	if (lock->state == LOCK_TENTATIVE && !is_new && sigmas > FIRM_SIGMAS)
 		lock->state = LOCK_FIRM;
-	if (is_idle && lock->state == LOCK_FIRM && !is_new && sigmas > FIRM_SIGMAS)
+	if (is_idle && lock->state == LOCK_FIRM && !is_new && sigmas > RESTART_SIGMAS)
 		return true;
-	if (!is_new || sigmas <= (lock->state == LOCK_FIRM ? RELOCK_SIGMAS : LOCK_SIGMAS))
+	if (!is_new || sigmas <= (lock->state == LOCK_FIRM || lock->reference_late
+	                                  ? RELOCK_SIGMAS
+	                                  : LOCK_SIGMAS + lock->caution_sigmas))
 		return false;
 
 	double delay = fmax(found.onset - LEAD, 0) * factor;
@@ -128,7 +138,7 @@ static bool catch_onset(struct live_lock *lock, const struct tape *mic, const st
 	struct delay_candidate found =
 	        delay_search_add(lock->wide_search, first, frames, WIDE_KEEP);
 
-	if (found.sigmas < WIDE_SIGMAS || found.crest < 4 || found.delay < 0)
+	if (found.sigmas < WIDE_SIGMAS + lock->caution_sigmas || found.crest < 4 || found.delay < 0)
 		return false;
 	lock->state = LOCK_TENTATIVE;
 	lock->grace_frames = GRACE_FRAMES;
@@ -155,14 +165,14 @@ bool live_lock_update(struct live_lock *lock, const struct tape *mic, const stru
 		lock->next_frame = end_frame;
 		return false;
 	}
-	if (lock->state == LOCK_FIRM)
+	if (lock->state == LOCK_FIRM || lock->reference_late)
 		lock->wide_frames_left = 0;
 	if (lock->wide_frames_left > 0 && catch_onset(lock, mic, ref, delay_frames))
 		return true;
 	if (!lock->searching)
-		delay_search_restart(lock->search, 0, lock->max_delay);
+		delay_search_restart(lock->search);
 	lock->searching = true;
-	if (lock->state == LOCK_NONE && !lock->reference_late)
+	if (lock->state != LOCK_FIRM && !lock->reference_late)
 		watch_for_late_reference(lock, end_frame);
 	if (frames < (lock->state == LOCK_FIRM ? FIRM_BATCH : 1))
 		return false;

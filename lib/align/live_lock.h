@@ -26,8 +26,9 @@ struct live_lock {
 	struct low_band wide_mic, wide_ref;
 	struct delay_search *wide_search;
 	long next_wide_frame, wide_frames_left;
-	long grace_frames; /* for which a tentative lock needs no support */
-	long max_delay;    /* in low samples */
+	double caution_sigmas; /* asked for on top, after false locks */
+	long grace_frames;     /* for which a tentative lock needs no support */
+	long max_delay;        /* in low samples */
 	long next_frame, next_reverse_frame;
 	bool searching;
 	enum lock_state state;

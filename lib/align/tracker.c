@@ -31,9 +31,10 @@
 
 struct tracker tracker_create(const struct tape *mic, const struct tape *ref, long max_delay)
 {
-	return (struct tracker){.search = delay_search_create(mic, ref, -max_delay, max_delay),
-	                        .matcher = path_matcher_create(mic, ref),
-	                        .max_delay = max_delay};
+	return (struct tracker){
+	        .search = delay_search_create(mic, ref, -max_delay, max_delay, CLICK_FRAMES),
+	        .matcher = path_matcher_create(mic, ref),
+	        .max_delay = max_delay};
 }
 
 void tracker_free(struct tracker *tracker)
@@ -159,7 +160,7 @@ static bool recurs(struct tracker *tracker, struct delay_candidate found)
 static void search(struct tracker *tracker, long oldest_block, long block)
 {
 	if (tracker->searches == 0 || block - tracker->search_start >= search_blocks(tracker)) {
-		delay_search_restart(tracker->search, -tracker->max_delay, tracker->max_delay);
+		delay_search_restart(tracker->search);
 		tracker->search_start = block;
 		tracker->searches++;
 		tracker->best[tracker->searches % REMEMBERED_SEARCHES].sigmas = 0;

@@ -5,9 +5,6 @@
 #include "core/simd.h"
 #include "echo/tiles.h"
 
-/* Far under any real power, and far over the smallest float. */
-#define TINY_POWER 1e-24f
-
 #define FOR_EACH_LANE(lane) for (int lane = 0; (lane) < TILE_BANDS; (lane) += LANES)
 
 typedef struct {

@@ -10,10 +10,12 @@
 #include "align/warp.h"
 #include "core/numeric.h"
 #include "echo/distortion.h"
+#include "echo/limiter.h"
 #include "echo/live_suppressor.h"
 
 #define REPLAY_BLOCKS (long)125
 #define BACKGROUND_BLOCKS 64
+#define YOUNG_BLOCKS 300
 #define MAX_DRIFT 2e-3
 
 /* The filter works once it takes 10 dB, and has failed when this much of its estimate is wrong. */
@@ -32,16 +34,20 @@ struct live {
 	struct live_filter *filter;
 	struct adaptive *other_filter;
 	struct live_suppressor *suppressors;
+	struct limiter limiters[ECHO_MAX_MICS];
 	struct error *error;
 	bool diverged;
 
 	struct delay_trend trend; /* in frames */
 	double drift_gain;
-	long locked_at, trouble_since;        /* frames */
-	double replayed_energy, heard_energy; /* of the reference since trouble began */
-	double mic_power, residual_power;
+	long locked_at, trouble_since, replay_from; /* frames */
+	double replayed_energy, heard_energy;       /* of the reference since trouble began */
+	double mic_power, residual_power, echo_power, ref_power;
+	double working_gain; /* the echo's power over the reference's, when the filter last worked
+	                      */
 	double loudest_ref;
-	double echo_share; /* the estimate's power over the microphone's, at its recent peak */
+	long young_blocks; /* of sound, left until the filter should have converged */
+	double success;    /* the recent share of them in which it helped */
 	long patience;     /* blocks of sound until the filter is doubted */
 	long jumps;
 
@@ -94,8 +100,8 @@ static void filter_block(struct live *live, long first)
 			live_filter_inspect(live->filter, m, live->mic_block[m],
 			                    live->residual_block[m]);
 		else
-			live_filter_cancel(live->filter, m, live->mic_block[m],
-			                   live->residual_block[m]);
+			live_filter_cancel(live->filter, m, live->suppressors[m].evidence > 3.f,
+			                   live->mic_block[m], live->residual_block[m]);
 	}
 }
 
@@ -114,7 +120,7 @@ static void follow_drift(struct live *live, long next_first)
 	        (double)next_first, delay + 0.2 * lateness,
 	        clamp(live->trend.drift + live->drift_gain * lateness / (double)live->hop,
 	              -MAX_DRIFT, MAX_DRIFT)};
-	live->drift_gain += 0.005 * (0.003 - live->drift_gain);
+	live->drift_gain += 0.005 * ((live->patience ? 0.003 : 0.005) - live->drift_gain);
 }
 
 static double tape_energy(const struct tape *tape, long first, long end)
@@ -138,7 +144,7 @@ static double ref_energy(const struct live *live, long first, long end)
 /* Starts the filter again, and runs it up to `end` through what it has missed. */
 static void replay(struct live *live, long end)
 {
-	long hop = live->hop, first = max_long(live->trouble_since, end - REPLAY_BLOCKS * hop);
+	long hop = live->hop, first = max_long(live->replay_from, end - REPLAY_BLOCKS * hop);
 	double energy = ref_energy(live, first, end + hop);
 
 	while (first < end && ref_energy(live, first, first + 2 * hop) < 1e-5 * energy)
@@ -165,6 +171,9 @@ static void lock_on(struct live *live, long first, double delay, bool was_firm)
 	live->trend = (struct delay_trend){(double)first, delay, was_firm ? live->trend.drift : 0};
 	live->drift_gain = 0.02;
 	live->locked_at = first;
+	live->replay_from = live->trouble_since;
+	live->young_blocks = YOUNG_BLOCKS;
+	live->success = 1;
 	for (int m = 0; m < live->config->mics && !was_firm; m++)
 		for (long at = max_long(first - BACKGROUND_BLOCKS * live->hop, 0);
 		     at + 6 * live->hop <= first; at += 2 * live->hop)
@@ -194,11 +203,19 @@ static void judge_filter(struct live *live, long first)
 	live->mic_power += 0.1 * (vector_energy(live->mic_block[0], live->hop) - live->mic_power);
 	live->residual_power +=
 	        0.1 * (vector_energy(live->residual_block[0], live->hop) - live->residual_power);
-	live->echo_share = fmax(0.98 * live->echo_share,
-	                        live->filter->echo_energy[0] / (live->mic_power + 1e-24));
+	live->echo_power += 0.02 * (live->filter->echo_energy[0] - live->echo_power);
+	live->ref_power += 0.02 * (live->filter->broadband - live->ref_power) + TINY_POWER;
+	if (is_playing(live) && live->young_blocks > 0) {
+		bool helps = vector_energy(live->residual_block[0], live->hop) <
+		             0.5 * vector_energy(live->mic_block[0], live->hop);
+
+		live->success += 0.12 * (helps - live->success);
+		live->young_blocks--;
+	}
 	if (live->residual_power < CANCELLING_RATIO * live->mic_power) {
 		live->trouble_since = first;
 		live->patience = PATIENCE_BLOCKS;
+		live->working_gain = live->echo_power / live->ref_power;
 	} else if (live->patience > 0) {
 		live->patience = live->filter->mismatch[0] > FAILED_MISMATCH
 		                         ? 0
@@ -210,7 +227,8 @@ static enum filter_health health(const struct live *live, long first)
 {
 	if (live->patience > 0)
 		return FILTER_WORKS;
-	if (live->echo_share < IDLE_SHARE && first - live->locked_at > REPLAY_BLOCKS * live->hop)
+	if (live->echo_power < IDLE_SHARE * live->working_gain * live->ref_power &&
+	    first - live->locked_at > REPLAY_BLOCKS * live->hop)
 		return FILTER_IDLE;
 	return FILTER_DOUBTED;
 }
@@ -253,6 +271,9 @@ static void cancel_block(struct live *live, long first, long real_frames)
 	for (int m = 0; m < live->config->mics && !live->diverged; m++) {
 		const float *mic = tape_view(&live->mic, m, first - hop, 2 * hop, live->spare);
 
+		/* A young filter is too unsure to tell the near end, but fails only if that is
+		 * there. */
+		live->suppressors[m].suspects_near = live->young_blocks > 0 && live->success < 0.4;
 		memset(live->residual_block[m] + real_frames, 0,
 		       (hop - real_frames) * sizeof(float));
 		if (live->lock->state == LOCK_NONE)
@@ -276,8 +297,10 @@ static void write_block(struct live *live, long first, long frames)
 	                           .drift = live->trend.drift};
 
 	block.far_alone = block.aligned && suppressor->near < 0.1f && is_playing(live);
-	for (int m = 0; m < live->config->mics; m++)
+	for (int m = 0; m < live->config->mics; m++) {
 		live->mic_block[m] = tape_at(&live->mic, m, first);
+		limiter_apply(&live->limiters[m], live->mic_block[m], live->out[m], frames);
+	}
 	live->streams->write(live->streams->state, &block);
 }
 

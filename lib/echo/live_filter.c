@@ -147,14 +147,15 @@ static void observe(struct live_filter *filter, int mic, const float *residual)
 	filter->misfit.slope += misfit.slope;
 }
 
-void live_filter_cancel(struct live_filter *filter, int mic, const float *samples, float *residual)
+void live_filter_cancel(struct live_filter *filter, int mic, bool near_talks, const float *samples,
+                        float *residual)
 {
 	const struct live_kernels *kernels = live_kernels();
 	struct filter_tile *bands = filter->bands + mic * filter->tiles;
 	int speakers = filter->config->speakers;
 	float ageing = AGEING + (float)square(1.6 * fmax(0, fmax(filter->mismatch[mic],
 	                                                         -0.3 * filter->mismatch[mic]) -
-	                                                            0.1));
+	                                                            (near_talks ? 0.3 : 0.1)));
 
 	for (long tile = 0; tile < filter->tiles; tile++) {
 		const struct cell *ref[ECHO_MAX_SPEAKERS];

@@ -35,8 +35,9 @@ void live_filter_reset(struct live_filter *filter, float power_ratio);
 /* Takes each loudspeaker's two latest blocks. */
 void live_filter_hear(struct live_filter *filter, float *const *ref);
 
-/* Cancels one block of a microphone, and adapts. */
-void live_filter_cancel(struct live_filter *filter, int mic, const float *samples, float *residual);
+/* Cancels one block of a microphone, and adapts. Near-end speech can look like a changed path. */
+void live_filter_cancel(struct live_filter *filter, int mic, bool near_talks, const float *samples,
+                        float *residual);
 
 /* Instead, measures the misfit of a residual that some other filter made. */
 void live_filter_inspect(struct live_filter *filter, int mic, const float *samples,

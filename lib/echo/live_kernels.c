@@ -1,7 +1,24 @@
+/* The constants were tuned on real calls and on mixtures; antiphon-benchmarks(7) describes both. */
 #include "echo/live_kernels.h"
 
 #include "echo/kalman_simd.h"
 #include "echo/residual_simd.h"
+
+/* The residual fills half of its transform, which doubles its weight and halves what it teaches. */
+#define NOISE_WEIGHT 2.0f
+#define SHRINKAGE 0.25f
+#define NOISE_KEEP 0.825f
+
+/* The near end must be this far over the background, and over the echo removed. */
+#define BACKGROUND_MARGIN 5.0f
+#define REMOVED_MARGIN 0.003f
+
+/* A voice in noise shows only in the lowest two tiles. */
+#define LOW_TILE_WEIGHT 3.5f
+
+/* Comfort noise follows the background only while the echo is this much weaker. */
+#define CLEAR_MARGIN 45.0f
+#define FLOOR_RATE 0.03f
 
 SIMD_INLINE vcomplex s_load(struct spectrum spectrum, long bin)
 {
@@ -30,11 +47,9 @@ static void predict(struct filter_tile *tile, const struct cell *const *ref, flo
 	}
 }
 
-/* The residual fills half of its transform, hence the factors of 2 on it. */
 static struct misfit observe(struct filter_tile *tiles, long count, long measured,
                              struct spectrum residual)
 {
-	const float noise_keep = 0.825f, noise_weight = 2.f, shrinkage = 0.25f;
 	vfloat along = {0}, echo = {0}, lateness = {0}, slope = {0}, bin = {LANE_LIST(LANE_NUMBER)};
 
 	for (long i = 0; i < count; i++) {
@@ -43,27 +58,25 @@ static struct misfit observe(struct filter_tile *tiles, long count, long measure
 		FOR_EACH_LANE(lane)
 		{
 			vcomplex error = s_load(residual, i * TILE_BANDS + lane);
-			vfloat noise = noise_keep * l_load(&tile->filter.noise, lane) +
-			               (1 - noise_keep) * c_power(error);
-			vfloat inverse = 1 / (l_load(&tile->doubt, lane) +
-			                      noise_weight * v_max(noise, 0.f * c_power(error)) +
-			                      TINY_POWER);
+			vfloat noise = NOISE_KEEP * l_load(&tile->filter.noise, lane) +
+			               (1 - NOISE_KEEP) * c_power(error);
+			vfloat doubt = l_load(&tile->doubt, lane);
+			vfloat inverse = 1 / (doubt + NOISE_WEIGHT * noise + TINY_POWER);
 
 			l_store(&tile->filter.noise, lane, noise);
 			c_store(&tile->gain, lane, c_scale(error, inverse));
-			l_store(&tile->shrink, lane, shrinkage * inverse);
+			l_store(&tile->shrink, lane, SHRINKAGE * inverse);
 			if (i >= measured)
 				continue;
 
 			vcomplex estimate = c_load(&tile->echo, lane),
 			         cross = c_cross(error, estimate);
 			vfloat power = c_power(estimate) / 2;
-			vfloat whitened = 1 / (v_pool(power) + 1.f * noise + TINY_POWER),
-			       weighted = bin / (noise + 1e-4f * power + TINY_POWER);
+			vfloat whitened = 1 / (v_pool(power) + noise + TINY_POWER);
+			vfloat weighted = bin / (noise + 1e-4f * power + TINY_POWER);
 
 			along += whitened * cross.re;
-			echo += whitened *
-			        (power + 1.f * l_load(&tile->doubt, lane) + 0.01f * noise);
+			echo += whitened * (power + 1.f * doubt);
 			lateness -= weighted * cross.im;
 			slope += weighted * bin * power;
 			bin += LANES;
@@ -72,13 +85,7 @@ static struct misfit observe(struct filter_tile *tiles, long count, long measure
 	return (struct misfit){v_sum(along), v_sum(echo), v_sum(lateness), v_sum(slope)};
 }
 
-SIMD_INLINE void update_cue(struct residual_frame *frame, enum cue cue, int lane, float keep,
-                            vfloat fresh)
-{
-	l_store(&frame->cue[cue], lane, keep * l_load(&frame->cue[cue], lane) + fresh);
-}
-
-/* It falls to a quieter sound at once, and rises by 1 dB a second. */
+/* It averages what is near it, falls to a quieter sound at once, and else rises 1 dB a second. */
 SIMD_INLINE vfloat track_background(struct suppressor_tile *tile, int lane, vfloat power)
 {
 	vfloat smoothed = l_load(&tile->smoothed, lane),
@@ -87,10 +94,10 @@ SIMD_INLINE vfloat track_background(struct suppressor_tile *tile, int lane, vflo
 
 	power = (power + v_pool(power)) / 2;
 	smoothed = v_select(unknown, power, smoothed + 0.2f * (power - smoothed));
-	background = v_select(smoothed < 2.f * background,
+	background = v_select(smoothed < 2 * background,
 	                      background + 0.02f * (smoothed - background), 1.004f * background);
 	background =
-	        v_select(unknown, smoothed, v_min(background, 2.f * smoothed)) + TINY_POWER / 1024;
+	        v_select(unknown, smoothed, v_min(background, 2 * smoothed)) + TINY_POWER / 1024;
 	l_store(&tile->smoothed, lane, smoothed);
 	l_store(&tile->background, lane, background);
 	return background;
@@ -102,6 +109,12 @@ static void hear_background(struct suppressor_tile *tiles, long count, struct sp
 		FOR_EACH_LANE(lane)
 	l_store(&tiles[i].floor, lane,
 	        track_background(&tiles[i], lane, c_power(s_load(mic, i * TILE_BANDS + lane))));
+}
+
+SIMD_INLINE void update_cue(struct residual_frame *frame, enum cue cue, int lane, float keep,
+                            vfloat fresh)
+{
+	l_store(&frame->cue[cue], lane, keep * l_load(&frame->cue[cue], lane) + fresh);
 }
 
 static float listen(struct suppressor_tile *tiles, long count, long measured,
@@ -120,26 +133,26 @@ static float listen(struct suppressor_tile *tiles, long count, long measured,
 			vfloat background = track_background(tile, lane, power);
 
 			l_store(&frame->power, lane, power);
-			update_cue(frame, CUE_ECHO, lane, 0.5f, removed + 0.5f * v_pool(removed));
-			update_cue(frame, CUE_DOUBT, lane, 0.05f,
-			           l_load(&cues->filter[i].doubt, lane));
-			update_cue(frame, CUE_LATE, lane, 0.88f,
+			update_cue(frame, CUE_ECHO, lane, ECHO_KEEP, removed + v_pool(removed) / 2);
+			update_cue(frame, CUE_DOUBT, lane, 0, l_load(&cues->filter[i].doubt, lane));
+			update_cue(frame, CUE_LATE, lane, LATE_KEEP,
 			           l_load(&frame->cue[CUE_EARLY], lane));
-			update_cue(frame, CUE_EARLY, lane, 0.6f, l_load(&cues->ref_power[i], lane));
-			update_cue(frame, CUE_OVERLOAD, lane, 0.3f, v_splat(cues->overload));
-			update_cue(frame, CUE_BROADBAND, lane, 0.6f, v_splat(cues->broadband));
+			update_cue(frame, CUE_EARLY, lane, EARLY_KEEP,
+			           l_load(&cues->ref_power[i], lane));
+			update_cue(frame, CUE_OVERLOAD, lane, ECHO_KEEP, v_splat(cues->overload));
+			update_cue(frame, CUE_BROADBAND, lane, EARLY_KEEP,
+			           v_splat(cues->broadband));
+			removed = l_load(&frame->cue[CUE_ECHO], lane);
 
-			vfloat echo = predicted(&tile->model, frame, lane) +
-			              cues->mismatch * l_load(&frame->cue[CUE_ECHO], lane);
+			vfloat echo =
+			        predicted(&tile->model, frame, lane) + cues->mismatch * removed;
+			vfloat usual = cues->echo_margin * echo + BACKGROUND_MARGIN * background +
+			               REMOVED_MARGIN * removed;
 
 			l_store(&tile->echo, lane, echo);
 			if (i < measured)
-				surprise += v_log(v_clamp(
-				                    power / (4.8f * echo + 5.f * background +
-				                             0.003f * l_load(&frame->cue[CUE_ECHO],
-				                                             lane)),
-				                    1, 1e3f)) *
-				            (1 + 2.5f * (i < 2));
+				surprise +=
+				        (i < 2 ? LOW_TILE_WEIGHT : 1) * surprise_at(power, usual);
 		}
 	}
 	return v_sum(surprise) / (float)(measured * TILE_BANDS);
@@ -149,17 +162,26 @@ static float listen(struct suppressor_tile *tiles, long count, long measured,
 SIMD_INLINE void learn(struct suppressor_tile *tile, int lane, struct mixture power, float rate)
 {
 	vfloat inverse = 1 / (power.echo + power.background);
-	vfloat step = rate * inverse * (v_min(power.total * inverse, v_splat(10.f)) - 1);
+	vfloat step = rate * (v_min(power.total * inverse, v_splat(OUTLIER_RATIO)) - 1);
 
 #pragma GCC unroll 8
 	for (int c = 0; c < CUES; c++) {
 		vfloat share = l_load(&tile->model.share[c], lane);
+		vfloat part = share * l_load(&tile->frame.cue[c], lane) * inverse;
 
-		l_store(&tile->model.share[c], lane,
-		        capped(c == CUE_DOUBT ? CUE_EARLY : c,
-		               share + share * (step *
-		                                (share * l_load(&tile->frame.cue[c], lane)))));
+		l_store(&tile->model.share[c], lane, capped(c, share + share * step * part));
 	}
+}
+
+SIMD_INLINE vfloat track_floor(struct suppressor_tile *tile, int lane, struct mixture power)
+{
+	vfloat clear = power.background / (power.background + CLEAR_MARGIN * power.echo);
+	vfloat floor = l_load(&tile->floor, lane);
+
+	floor += FLOOR_RATE * clear * clear * (power.background - floor);
+	floor = v_min(floor, power.background) + TINY_POWER;
+	l_store(&tile->floor, lane, floor);
+	return floor;
 }
 
 static void suppress(struct suppressor_tile *tiles, long count, const struct gain_rule *rule,
@@ -177,16 +199,10 @@ static void suppress(struct suppressor_tile *tiles, long count, const struct gai
 
 			if (learning_rate > 0)
 				learn(tile, lane, power, learning_rate);
-			vfloat clear = power.background / (power.background + 45.0f * power.echo);
-			vfloat floor = l_load(&tile->floor, lane);
-
-			floor += 0.03f * clear * clear * (power.background - floor);
-			power.background = v_min(floor, power.background) + TINY_POWER;
-			l_store(&tile->floor, lane, power.background);
+			power.background = track_floor(tile, lane, power);
 			power.total += 0.1f * (l_load(&tile->smoothed, lane) - power.total);
 			s_store(residual, bin,
 			        suppressed(s_load(residual, bin), power, rule, near,
-			                   rule->active_power,
 			                   c_noise(rule->noise_seed + (unsigned)i, lane)));
 		}
 	}

@@ -30,7 +30,8 @@ struct live_cues {
 	const struct filter_tile *filter;
 	const struct level *ref_power;
 	float broadband, overload;
-	float mismatch; /* the share of the echo estimate that is taken to be wrong */
+	float echo_margin; /* how far over the model a band must be to count as the near end */
+	float mismatch;    /* the share of the echo estimate that is taken to be wrong */
 };
 
 struct live_kernels {

@@ -9,6 +9,28 @@
 #include "core/numeric.h"
 #include "dsp/window.h"
 
+/* Evidence is the recent sum of surprise. It takes more to open the gate than to hold it open. */
+#define EVIDENCE_KEEP 0.7f
+#define OPENING_EVIDENCE 0.5f
+#define HOLDING_EVIDENCE 0.4f
+
+/* The gate stays open for half a second after the near end, then fades. */
+#define HANGOVER_BLOCKS 30
+#define RELEASE_KEEP 0.8f
+
+#define ECHO_MARGIN 4.8f
+#define SUSPICIOUS_ECHO_MARGIN 1.0f
+
+#define LEARNING_RATE 0.02f
+#define QUIET_BLOCKS_TO_LEARN 10
+
+/* While the gate is open, only blocks with less surprise than this teach. */
+#define CALM_SURPRISE 0.1f
+
+/* A mismatch over the least adds this many times its square of the estimate to the model. */
+#define LEAST_MISMATCH 0.06
+#define MISMATCH_WEIGHT 15.0f
+
 struct live_suppressor live_suppressor_create(struct arena *arena, struct live_filter *filter,
                                               int mic)
 {
@@ -32,11 +54,11 @@ void live_suppressor_reset(struct live_suppressor *suppressor, float power_ratio
 {
 	float shares[CUES] = {
 	        [CUE_ECHO] = 0.005f,
-	        [CUE_DOUBT] = has_variances ? 1.8f : 0,
-	        [CUE_EARLY] = power_ratio * (has_variances ? 0.0001f : 0.05f),
-	        [CUE_LATE] = power_ratio * 0.0003f,
-	        [CUE_OVERLOAD] = 0.003f,
+	        [CUE_DOUBT] = has_variances ? 1.9f : 0,
+	        [CUE_EARLY] = power_ratio * (has_variances ? 1e-4f : 0.05f),
+	        [CUE_LATE] = power_ratio * 3e-4f,
 	        [CUE_BROADBAND] = power_ratio * 1e-4f,
+	        [CUE_OVERLOAD] = 0.003f,
 	};
 
 	for (long tile = 0; tile < suppressor->filter->tiles; tile++)
@@ -47,15 +69,14 @@ void live_suppressor_reset(struct live_suppressor *suppressor, float power_ratio
 	suppressor->quiet_blocks = 1000;
 }
 
-/* It takes more to open the gate than to hold it open. */
 static void judge_presence(struct live_suppressor *s, float surprise, float caution)
 {
-	s->evidence = 0.7f * s->evidence + surprise;
-	if (s->evidence > caution * (s->near > 0.5f ? 0.4f : 0.5f))
+	s->evidence = EVIDENCE_KEEP * s->evidence + surprise;
+	if (s->evidence > caution * (s->near > 0.5f ? HOLDING_EVIDENCE : OPENING_EVIDENCE))
 		s->quiet_blocks = 0;
 	else
 		s->quiet_blocks++;
-	s->near = s->quiet_blocks <= 30 ? 1 : 0.8f * s->near;
+	s->near = s->quiet_blocks <= HANGOVER_BLOCKS ? 1 : RELEASE_KEEP * s->near;
 }
 
 static void overlap_add(struct live_suppressor *s, float *frame, float *out)
@@ -83,17 +104,23 @@ static void suppress(struct live_suppressor *s)
 	        .ref_power = filter->ref_power,
 	        .broadband = filter->broadband,
 	        .overload = overload(s, filter->echo_energy[s->mic]),
-	        .mismatch = 15.0f * (float)square(fmax(0, filter->mismatch[s->mic] - 0.06))};
-	struct gain_rule rule = {.overestimate = strong ? 5 : 0.65f,
-	                         .active_power = 1.f,
+	        .echo_margin = s->suspects_near ? SUSPICIOUS_ECHO_MARGIN : ECHO_MARGIN,
+	        .mismatch = MISMATCH_WEIGHT *
+	                    (float)square(fmax(0, filter->mismatch[s->mic] - LEAST_MISMATCH))};
+	struct gain_rule rule = {.overestimate = strong             ? 4
+	                                         : s->suspects_near ? 0.3f
+	                                                            : 0.65f,
 	                         .floor = strong ? 0.02f : 0.1f,
 	                         .noise_seed = s->noise_seed += (unsigned)filter->tiles};
 	float surprise = live_kernels()->listen(s->tiles, filter->tiles, filter->measured_tiles,
 	                                        &cues, filter->bins);
 
 	judge_presence(s, surprise, strong ? 2 : 1);
+
+	bool teaches = s->quiet_blocks > QUIET_BLOCKS_TO_LEARN || surprise < CALM_SURPRISE;
+
 	live_kernels()->suppress(s->tiles, filter->tiles, &rule, s->near,
-	                         s->quiet_blocks > 10 ? 0.02f : 0.f, filter->bins);
+	                         teaches ? LEARNING_RATE : 0, filter->bins);
 }
 
 static void transform(struct live_suppressor *s, const float *blocks)

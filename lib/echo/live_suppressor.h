@@ -13,6 +13,7 @@ struct live_suppressor {
 	long quiet_blocks; /* since it last talked */
 	float near;
 	float loudest_echo;
+	bool suspects_near; /* set by the owner, to be readier to hear the near end */
 	unsigned noise_seed;
 	bool overlap_is_plain; /* it comes from the untouched microphone */
 };

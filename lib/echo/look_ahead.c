@@ -16,6 +16,7 @@
 #include "echo/band_filter.h"
 #include "echo/bands.h"
 #include "echo/distortion.h"
+#include "echo/limiter.h"
 #include "echo/suppressor.h"
 
 #define OVERHANG (BANK_SPAN_HOPS - 1)
@@ -52,6 +53,7 @@ struct canceller {
 	struct worker *workers;
 	struct band_canceller *bands; /* by microphone, then tile */
 	struct suppressor *suppressor;
+	struct limiter limiters[ECHO_MAX_MICS];
 	float **removed; /* by microphone, from the window's first sample */
 	float **mic_block, **out_block;
 };
@@ -299,6 +301,8 @@ static void write_hop(struct canceller *c, long frame)
 			c->out_block[m] = c->removed[m] + frame * hop;
 			vector_kernels()->subtract(c->out_block[m], c->mic_block[m],
 			                           c->out_block[m], block.frames);
+			limiter_apply(&c->limiters[m], c->mic_block[m], c->out_block[m],
+			              block.frames);
 		}
 	}
 	if (c->removed) {

@@ -90,6 +90,12 @@ SIMD_INLINE vfloat background_at(const struct residual_tile *tile, long t, int l
 	return l_load(&tile->background[(unsigned long)t / BACKGROUND_BLOCK], lane);
 }
 
+/* So does the disagreement of the two directions, which should be over the error of their mean. */
+SIMD_INLINE vfloat bounded(enum cue cue, vfloat share)
+{
+	return cue == CUE_DOUBT ? v_min(share, v_splat(0.2f)) : capped(cue, share);
+}
+
 static void guess(struct residual_model *model, const struct residual_tile *tile, const int *listed,
                   long count, float steady_part)
 {
@@ -108,10 +114,10 @@ static void guess(struct residual_model *model, const struct residual_tile *tile
 		        0.1f + steady_part * power / (background + 1e-6f * power));
 		for (int c = 0; c < CUES; c++)
 			l_store(&model->share[c], lane,
-			        capped(c,
-			               0.3f / CUES *
-			                       v_min(power, 0.3f * cues[CUE_ECHO] + 0.03f * power) /
-			                       (cues[c] + 1e-8f * power + TINY_POWER)));
+			        bounded(c, 0.3f / CUES *
+			                           v_min(power,
+			                                 0.3f * cues[CUE_ECHO] + 0.03f * power) /
+			                           (cues[c] + 1e-8f * power + TINY_POWER)));
 	}
 }
 
@@ -159,7 +165,7 @@ static void improve(struct residual_model *model, const struct residual_tile *ti
 		for (int c = 0; c < CUES; c++) {
 			vfloat share = l_load(&model->share[c], lane);
 
-			l_store(&model->share[c], lane, capped(c, share * growth(up[c], down[c])));
+			l_store(&model->share[c], lane, bounded(c, share * growth(up[c], down[c])));
 		}
 		l_store(&model->steady, lane,
 		        v_max(l_load(&model->steady, lane) * growth(steady_up, steady_down),
@@ -226,13 +232,11 @@ SIMD_INLINE void suppress_cell(const struct residual_model *model, const struct 
 	                            *after = frame + (t + 1 < tile->signals.frames);
 	vfloat echo = predicted(model, frame, lane),
 	       background = background_at(tile, t, lane) *
-	                    v_clamp(l_load(&model->steady, lane), 0.01f, 1);
+	                    v_clamp(1.0f * l_load(&model->steady, lane), 0.01f, 1);
 	vfloat power = (1 - 2 * 0.15f) * l_load(&frame->power, lane) +
 	               0.15f * (l_load(&before->power, lane) + l_load(&after->power, lane));
 
 	*kept = suppressed(*kept, (struct mixture){power, echo, background}, rule, tile->near[t],
-	                   tile->broadband[t] /
-	                           (tile->broadband[t] + rule->active_power + TINY_POWER),
 	                   c_noise(rule->noise_seed + t, lane));
 }
 

@@ -41,7 +41,6 @@ struct residual_tile {
 struct gain_rule {
 	float overestimate;  /* of the echo, under near-end speech */
 	float floor;         /* of the gain there */
-	float active_power;  /* of the reference, over which all but the near end is echo */
 	unsigned noise_seed; /* of frame 0; each later frame adds 1 */
 };
 

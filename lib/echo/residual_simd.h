@@ -1,9 +1,27 @@
-/* What the two suppressors share. */
+/*
+ * What the two suppressors share. Their constants were tuned on real calls and on mixtures;
+ * antiphon-benchmarks(7) describes both.
+ */
 #ifndef ECHO_RESIDUAL_SIMD_H
 #define ECHO_RESIDUAL_SIMD_H
 
 #include "echo/complex_simd.h"
 #include "echo/residual_kernels.h"
+
+/* What a cue keeps from one frame to the next. LATE_KEEP is a reverberation time of 1.7 s. */
+#define ECHO_KEEP 0.5f
+#define EARLY_KEEP 0.6f
+#define LATE_KEEP 0.88f
+
+/* A band further over the model than this is probably the near end, and teaches no more. */
+#define OUTLIER_RATIO 12.0f
+
+/* Without the near end, the echo is taken to be this much stronger; in a burst, up to this much. */
+#define ALONE_OVERESTIMATE 15.0f
+#define BURST_OVERESTIMATE 300.0f
+
+/* Synthesis halves a random spectrum's power, and noise a little under the true level is safer. */
+#define COMFORT_GAIN 1.4f
 
 SIMD_INLINE vfloat predicted(const struct residual_model *model, const struct residual_frame *frame,
                              int lane)
@@ -16,18 +34,17 @@ SIMD_INLINE vfloat predicted(const struct residual_model *model, const struct re
 	return echo;
 }
 
-/*
- * The filter's own figures grow with the near end too, so their shares are held to what echo can
- * account for. No echo is 80 dB over its reference.
- */
+/* What the filter removed grows with the near end too, so its share is held to what echo can be. */
 SIMD_INLINE vfloat capped(enum cue cue, vfloat share)
 {
-	float most = cue == CUE_ECHO       ? 0.2f
-	             : cue == CUE_DOUBT    ? 0.2f
-	             : cue == CUE_OVERLOAD ? 10.f
-	                                   : 1e8f;
+	return v_min(share, v_splat(cue == CUE_ECHO       ? 0.2f
+	                            : cue == CUE_OVERLOAD ? 10
+	                                                  : MOST_ECHO_GAIN));
+}
 
-	return v_min(share, v_splat(most));
+SIMD_INLINE vfloat surprise_at(vfloat power, vfloat usual)
+{
+	return v_log(v_clamp(power / usual, 1, 1000));
 }
 
 /* The powers in a band at one moment. */
@@ -37,25 +54,23 @@ struct mixture {
 
 /*
  * A Wiener gain under near-end speech, and a deep one without it. Noise makes up for the
- * background that the gain takes, so that nothing pumps.
+ * background that the gain takes, so that nothing pumps; speech masks some of the need.
  */
 SIMD_INLINE vcomplex suppressed(vcomplex residual, struct mixture power,
-                                const struct gain_rule *rule, float near, float far, vcomplex noise)
+                                const struct gain_rule *rule, float near, vcomplex noise)
 {
+	vfloat zero = {0};
 	vfloat talking = v_max(1 - rule->overestimate * power.echo / (power.total + TINY_POWER),
 	                       v_splat(rule->floor));
-	vfloat alone =
-	        v_min(talking,
-	              power.background /
-	                      (power.background + 15.0f * power.echo +
-	                       far * v_min(300.f * power.echo,
-	                                   v_max(power.total - 3 * power.background, v_splat(0)))));
+	vfloat burst = v_min(BURST_OVERESTIMATE * power.echo,
+	                     v_max(power.total - 3 * power.background, zero));
+	vfloat alone = v_min(talking, power.background / (power.background +
+	                                                  ALONE_OVERESTIMATE * power.echo + burst));
 	vfloat gain = alone + near * (talking - alone);
-	/* Half of a random spectrum's power is lost in synthesis. */
-	vfloat fill = v_sqrt(1.4f * (1 - 0.3f * near) * v_min(power.background, 2.f * power.total) *
-	                     v_max(1 - gain * gain, v_splat(0)));
+	vfloat missing = v_min(power.background, 2 * power.total) * v_max(1 - gain * gain, zero);
 
-	return c_add(c_scale(residual, gain), c_scale(noise, fill));
+	return c_add(c_scale(residual, gain),
+	             c_scale(noise, v_sqrt(COMFORT_GAIN * (1 - 0.3f * near) * missing)));
 }
 
 #endif

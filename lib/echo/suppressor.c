@@ -173,7 +173,6 @@ void suppressor_finish_tile(struct suppressor *s, long index, int worker)
 	        .overestimate = (suppression == SUPPRESS_STRONG ? 3.0f : 1.0f) *
 	                        (s->overheard ? 0.25f : 1.8f),
 	        .floor = suppression == SUPPRESS_STRONG ? 0.02f : 0.1f,
-	        .active_power = s->active_power,
 	        .noise_seed = (unsigned)(s->window->number + 1000003 * (index + 1009L * s->mic))};
 
 	if (suppression != SUPPRESS_OFF) {

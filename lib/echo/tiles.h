@@ -11,6 +11,12 @@
 
 #define TILE_BANDS MAX_LANES
 
+/* Far under any real power, and far over the smallest float. */
+#define TINY_POWER 1e-24f
+
+/* No echo is 80 dB over its reference. */
+#define MOST_ECHO_GAIN 1e8f
+
 /* One frame of a tile: a complex value, or a real one, for each band. */
 struct cell {
 	float re[TILE_BANDS], im[TILE_BANDS];

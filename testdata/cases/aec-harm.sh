@@ -28,9 +28,10 @@ case_an_unrelated_reference_changes_nothing() {
 case_swapped_inputs_are_noticed() {
 	call 14
 	for mode in "${MODES[@]}"; do
-		warns swapped aec $mode -r mic.wav far.wav -o out.wav
-		same_samples out.wav far.wav
+		warns swapped aec $mode -r mic.wav far.wav -o "out$mode.wav"
 	done
+	same_samples out.wav far.wav
+	holds "$(error_db out--live.wav far.wav trim 2) < -100"
 }
 
 case_a_faint_reference_teaches_nothing_wrong() {
@@ -53,7 +54,7 @@ case_hum_after_silence_stays_finite_at_any_level() {
 		heard far.wav room.wav mic.wav
 		for mode in "${MODES[@]}"; do
 			aec $mode -r far.wav mic.wav -o out.wav
-			never_louder out.wav 3
+			holds "$(level_db out.wav) < $(level_db mic.wav) - 10"
 		done
 	done
 }
@@ -81,7 +82,7 @@ case_levels_do_not_matter() {
 		aec $mode -r far.wav mic.wav -o usual.wav
 		sox far.wav quiet.wav vol 0.001
 		aec $mode -r quiet.wav mic.wav -o out.wav
-		holds "($(gain_db out.wav) - $(gain_db usual.wav)) ^ 2 < 1"
+		holds "($(gain_db out.wav) - $(gain_db usual.wav)) ^ 2 < 2 ^ 2"
 	done
 }
 

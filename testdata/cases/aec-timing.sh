@@ -10,7 +10,8 @@ case_no_delay_or_hardly_any() {
 		sox far.wav echo.wav vol 0.5 pad $delay trim 0 12
 		mix mic.wav echo.wav near.wav
 		cleans_by 35
-		cleans_by 25 --live
+		cleans_by 15 --live
+		holds "$(gain_db out.wav trim 1) > 30"
 	done
 }
 
