@@ -90,6 +90,8 @@ case_refusals() {
 	fails 1 'no recordings' aec-batch calls -o clean --mic near
 	fails 1 'would replace' aec-batch -l <(printf 'calls/mic.wav\tcalls/far.wav') -o .
 	fails 1 'output of both' aec-batch -l <(printf '%s\tcalls/far.wav\n' {,./}calls/mic.wav) -o clean
+	make_call calls/other/
+	fails 1 'no batch made it' aec-batch calls -o calls/other
 	[ ! -e clean ]
 }
 
