@@ -375,7 +375,7 @@ static void simulate(struct job *job, struct anc *anc, struct gauge *gauge)
 
 static void conclude(struct job *job, const struct anc *anc, const struct gauge *gauge)
 {
-	struct anc_bounds bounds;
+	struct anc_bounds bounds = {0};
 	struct anc_results results = {job->rate_hz, job->scene.frames, anc_findings(anc), gauge,
 	                              settings.bounds ? &bounds : NULL};
 	struct error error;
@@ -393,7 +393,7 @@ static void conclude(struct job *job, const struct anc *anc, const struct gauge 
 		anc_report(&results);
 	if (plot_is_wanted())
 		anc_plot(&results);
-	if (settings.bounds)
+	if (bounds.wiener)
 		gauge_destroy(bounds.wiener);
 }
 

@@ -159,6 +159,33 @@ LOOP_TEST(learners_follow_a_change_of_the_primary_path, 2)
 	ck_assert_int_eq(trial.findings.back_offs, 0);
 }
 
+/* The reference is then loud a path's delay before the error is, which once looked like harm. */
+LOOP_TEST(control_carries_on_through_an_onset, 2)
+{
+	struct trial trial = coloured_trial(0.1, 6);
+	float primary[PATH_TAPS] = {[110] = 1};
+
+	vector_kernels()->scale(trial.x, trial.x, 0.001f, FRAMES / 2);
+	trial.d = test_filtered(trial.x, FRAMES, primary, PATH_TAPS);
+	vector_kernels()->add_scaled(trial.d, trial.x, 0.02f, FRAMES);
+	run_trial(&trial, (struct anc_config){.algorithm = learner_for(run)}, FRAMES);
+	ck_assert_double_gt(quieter_db(&trial, 2, 2.25), 20);
+}
+
+/* The disturbance then outlasts the reference, and the stop is a click in unlearnt bands. */
+LOOP_TEST(a_sudden_fall_is_not_taken_for_harm, 4)
+{
+	struct trial trial = coloured_trial(0.1, 7);
+	float primary[PATH_TAPS] = {[20] = 0.3f, [80] = 1, [150] = 0.2f};
+
+	vector_kernels()->scale(trial.x + FRAMES / 2, trial.x + FRAMES / 2, 0.001f, FRAMES / 2);
+	trial.d = test_filtered(trial.x, FRAMES, primary, PATH_TAPS);
+	run_trial(&trial, (struct anc_config){.algorithm = learner_for(run), .online = run / 2},
+	          FRAMES);
+	ck_assert_int_eq(trial.findings.back_offs, 0);
+	ck_assert_double_gt(quieter_db(&trial, 2.5, 4), 5);
+}
+
 LOOP_TEST(a_knock_on_the_microphone_is_not_learnt, 2)
 {
 	struct trial trial = coloured_trial(0.1, 5);

@@ -12,13 +12,25 @@
 #include "core/numeric.h"
 #include "dsp/spectra.h"
 
-#define RIDGE 1e-9
+/*
+ * Band-limited noise makes the fit ill-conditioned: too much ridge costs up to 1 dB, and too little
+ * lets rounding ruin it. So ridges this far apart are tried on the real signals, and the best kept.
+ */
+#define CANDIDATES 4
+#define RIDGE_RATIO 6
 #define TOLERANCE 1e-5
-#define MAX_ITERATIONS 2000
+#define MAX_ITERATIONS 1000
 #define SEGMENT_LENGTHS 8
 
-static int fit_controller(struct scene *scene, const struct anc_config *config,
-                          struct audio *controller, struct error *error)
+struct candidate {
+	struct audio controller;
+	struct anc *anc;
+	struct gauge *gauge;
+	struct spectra *spectra; /* of the references and the residual */
+};
+
+static int fit_candidates(struct scene *scene, const struct anc_config *config,
+                          struct candidate *candidates, struct error *error)
 {
 	struct arena arena = {0};
 	const struct audio *secondary = config->secondary;
@@ -46,79 +58,99 @@ static int fit_controller(struct scene *scene, const struct anc_config *config,
 			running_fit_add(fit, filtered.now, target.now, 1);
 		}
 	} while (frames == SCENE_FRAMES);
-	running_fit_solve(fit, RIDGE, TOLERANCE, MAX_ITERATIONS);
-	*controller = paths_get(running_fit_filters(fit), secondary->rate_hz);
+	for (int c = 0; frames >= 0 && c < CANDIDATES; c++) {
+		running_fit_solve(
+		        fit, 0,
+		        (struct fit_effort){pow(RIDGE_RATIO, -c), TOLERANCE, MAX_ITERATIONS});
+		candidates[c].controller = paths_get(running_fit_filters(fit), secondary->rate_hz);
+	}
 	audio_free(&late);
 	arena_free(&arena);
 	return frames < 0 ? -1 : 0;
 }
 
-static int measure(struct scene *scene, struct anc *anc, int speakers, struct spectra *spectra,
-                   struct gauge *gauge, struct error *error)
+static void start_candidate(struct candidate *candidate, const struct scene *scene,
+                            const struct anc_config *config, long run_frames)
 {
-	struct arena arena = {0};
-	float **control = arena_rows(&arena, speakers, SCENE_FRAMES);
-	float **signals = arena_rows(&arena, scene->references + scene->microphones, SCENE_FRAMES);
-	float **residual = signals + scene->references;
-	long frames;
-
-	do {
-		frames = scene_read(scene, error);
-		if (frames < 0 || anc_process(anc, scene->reference, scene->disturbance, control,
-		                              residual, frames, error) < 0) {
-			frames = -1;
-			break;
-		}
-		copy_frames(signals, 0, scene->reference, 0, scene->references, frames);
-		spectra_add(spectra, signals, frames);
-		gauge_add(gauge, scene->disturbance, residual, frames);
-	} while (frames == SCENE_FRAMES);
-	gauge_finish(gauge);
-	arena_free(&arena);
-	return frames < 0 ? -1 : 0;
-}
-
-static int try_controller(struct scene *scene, const struct anc_config *ideal,
-                          struct anc_bounds *bounds, struct error *error)
-{
-	long span = max_long(ideal->taps, ideal->secondary->frames + ideal->latency_frames);
-	long segment = spectra_segment_for(SEGMENT_LENGTHS * span, scene->frames);
-
-	if (scene_rewind(scene, error) < 0)
-		return -1;
-
-	/* Only identification can make this fail. */
-	struct anc *anc = anc_create(ideal, error);
-	struct spectra *spectra = spectra_create(scene->references, scene->microphones, segment);
-	int status = measure(scene, anc, ideal->speakers, spectra, bounds->wiener, error);
-
-	bounds->coherence_db =
-	        reduction_db(gauge_powers(bounds->wiener, 1)) + spectra_coherence_bound_db(spectra);
-	spectra_destroy(spectra);
-	anc_destroy(anc);
-	return status;
-}
-
-int anc_bounds(struct scene *scene, const struct anc_config *config, struct anc_bounds *bounds,
-               struct error *error)
-{
-	struct audio controller = {0};
+	long span = max_long(config->taps, config->secondary->frames + config->latency_frames);
 	struct anc_config ideal = {
 	        .references = config->references,
 	        .speakers = config->speakers,
 	        .taps = config->taps,
 	        .algorithm = ANC_FIXED,
-	        .initial = &controller,
+	        .initial = &candidate->controller,
 	        .secondary = config->secondary,
 	        .latency_frames = config->latency_frames,
 	};
+	struct error unused; /* only identification can fail */
 
-	bounds->wiener = gauge_create(config->secondary->rate_hz, scene->microphones, true);
+	candidate->anc = anc_create(&ideal, &unused);
+	candidate->gauge = gauge_create(config->secondary->rate_hz, scene->microphones, true);
+	candidate->spectra =
+	        spectra_create(scene->references, scene->microphones,
+	                       spectra_segment_for(SEGMENT_LENGTHS * span, run_frames));
+}
+
+static int try_candidates(struct scene *scene, struct candidate *candidates, int speakers,
+                          struct error *error)
+{
+	struct arena arena = {0};
+	float **control = arena_rows(&arena, speakers, SCENE_FRAMES);
+	float **signals = arena_rows(&arena, scene->references + scene->microphones, SCENE_FRAMES);
+	float **residual = signals + scene->references;
+	struct error unused; /* one that diverges is simply not the best */
+	long frames;
+
+	while ((frames = scene_read(scene, error)) > 0) {
+		copy_frames(signals, 0, scene->reference, 0, scene->references, frames);
+		for (struct candidate *c = candidates; c < candidates + CANDIDATES; c++) {
+			anc_process(c->anc, scene->reference, scene->disturbance, control, residual,
+			            frames, &unused);
+			spectra_add(c->spectra, signals, frames);
+			gauge_add(c->gauge, scene->disturbance, residual, frames);
+		}
+		if (frames < SCENE_FRAMES)
+			break;
+	}
+	arena_free(&arena);
+	return frames < 0 ? -1 : 0;
+}
+
+static void take_best(struct candidate *candidates, struct anc_bounds *bounds)
+{
+	struct candidate *best = candidates;
+
+	for (struct candidate *c = candidates; c < candidates + CANDIDATES; c++) {
+		gauge_finish(c->gauge);
+		if (gauge_powers(c->gauge, 1).after < gauge_powers(best->gauge, 1).after)
+			best = c;
+	}
+	bounds->wiener = best->gauge;
+	bounds->coherence_db = reduction_db(gauge_powers(best->gauge, 1)) +
+	                       spectra_coherence_bound_db(best->spectra);
+}
+
+int anc_bounds(struct scene *scene, const struct anc_config *config, struct anc_bounds *bounds,
+               struct error *error)
+{
+	struct candidate candidates[CANDIDATES];
+
+	if (scene_rewind(scene, error) < 0 || fit_candidates(scene, config, candidates, error) < 0)
+		return -1;
+	for (int c = 0; c < CANDIDATES; c++)
+		start_candidate(&candidates[c], scene, config, scene->frames);
 
 	bool failed = scene_rewind(scene, error) < 0 ||
-	              fit_controller(scene, config, &controller, error) < 0 ||
-	              try_controller(scene, &ideal, bounds, error) < 0;
+	              try_candidates(scene, candidates, config->speakers, error) < 0;
 
-	audio_free(&controller);
+	if (!failed)
+		take_best(candidates, bounds);
+	for (struct candidate *c = candidates; c < candidates + CANDIDATES; c++) {
+		if (failed || c->gauge != bounds->wiener)
+			gauge_destroy(c->gauge);
+		spectra_destroy(c->spectra);
+		anc_destroy(c->anc);
+		audio_free(&c->controller);
+	}
 	return failed ? -1 : 0;
 }

@@ -1,4 +1,4 @@
-/* What no algorithm could better with a fixed filter, found in two passes over the scene. */
+/* What no algorithm could better with a fixed filter, found in two more passes over the scene. */
 #ifndef ANC_BOUNDS_H
 #define ANC_BOUNDS_H
 
@@ -15,7 +15,7 @@ struct anc_bounds {
 
 /*
  * The scene has been read to its end. Of the config, only the sizes, the secondary path and the
- * latency count. The caller destroys bounds->wiener, even on failure.
+ * latency count. On success the caller destroys bounds->wiener.
  */
 int anc_bounds(struct scene *scene, const struct anc_config *config, struct anc_bounds *bounds,
                struct error *error);

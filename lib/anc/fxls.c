@@ -27,8 +27,8 @@
 #define RIDGE_FRAMES 0.5
 /* With fewer frames than this for each unknown it rises steeply, against overfitting. */
 #define YOUNG_FRAMES 40
-#define TOLERANCE 1e-3
-#define MAX_ITERATIONS 40
+
+static const struct fit_effort effort = {.safety = 0.1, .tolerance = 1e-3, .max_iterations = 40};
 
 struct fxls {
 	struct learner_config config;
@@ -97,7 +97,7 @@ static void learn(void *state, struct caution caution)
 	double ridge =
 	        RIDGE_FRAMES / frames * (1 + square(YOUNG_FRAMES * f->unknowns / f->age_frames));
 
-	running_fit_solve(f->fit, ridge + caution.penalty, TOLERANCE, MAX_ITERATIONS);
+	running_fit_solve(f->fit, ridge + caution.penalty, effort);
 	paths_copy(f->config.weights, running_fit_filters(f->fit));
 }
 

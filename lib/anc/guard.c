@@ -3,7 +3,7 @@
  * real thing. When the error is louder than it should be without control, it mutes the
  * loudspeakers for a moment. If that helps, control was the cause, and starts again with more
  * caution: a penalty on the weights, which holds back the bands where the estimate's phase is
- * wrong (Elliott 2001, section 3.4), and a slower pace. Otherwise the weights are put back.
+ * wrong, and a slower pace. Otherwise the weights are put back.
  */
 #include "anc/guard.h"
 
@@ -11,7 +11,7 @@
 
 /* Ratios of energy that raise the alarm: while the baseline is still rough, later, and in a block.
  */
-#define EARLY_RATIO 12
+#define EARLY_RATIO 8
 #define LOUD_RATIO 3
 #define SUDDEN_RATIO 32
 /* Between the model and the microphones; and what muting must gain to convict. */
@@ -23,6 +23,8 @@
 #define BASELINE_RISE 30
 #define BASELINE_SLACK 4
 #define BASELINE_SPANS 4
+/* The disturbance rings on after the reference has stopped. */
+#define RELEASE_SPANS 3
 #define SETTLE_SPANS 1
 #define LISTEN_SPANS 2
 #define REST_SPANS 2
@@ -64,9 +66,22 @@ static bool is_audible(const struct energies *energies)
 	return energies->antinoise > FAINT_SHARE * energies->sensed;
 }
 
+/* Counts up while the condition holds and down while it does not. */
+static double tally(double *frames, bool condition)
+{
+	return *frames = fmax(0, *frames + (condition ? ANC_BLOCK : -ANC_BLOCK));
+}
+
 static double error_ratio(const struct energies *energies)
 {
 	return energies->sensed / (energies->reference + SILENT_ENERGY);
+}
+
+/* Control starts before the disturbance has built up, unless a test has measured it since. */
+static bool is_rough(const struct guard *guard, const struct observer *observer)
+{
+	return !guard->back_offs &&
+	       guard->controlled_frames <= BASELINE_SPANS * observer->span_frames;
 }
 
 /*
@@ -88,11 +103,16 @@ static void follow_baseline(struct guard *guard, const struct observer *observer
 	if (!is_audible(recent)) {
 		guard->controlled_frames = 0;
 		guard->baseline = guard->measured_baseline = error_ratio(recent);
-	} else if (guard->controlled_frames <= BASELINE_SPANS * observer->span_frames) {
+	} else if (is_rough(guard, observer)) {
 		guard->baseline = fmax(guard->baseline,
 		                       fmin(least, BASELINE_RISE * guard->measured_baseline));
 	}
-	guard->baseline = fmin(guard->baseline, BASELINE_SLACK * most);
+	/* Not at once: at an onset the reference is ahead of the disturbance. */
+	if (tally(&guard->stale_frames, guard->baseline > BASELINE_SLACK * most) >
+	    BASELINE_SPANS * (double)observer->span_frames) {
+		guard->baseline = BASELINE_SLACK * most;
+		guard->stale_frames = 0;
+	}
 }
 
 /* Feedback to the reference raises both signals, and shows only against the rebuilt disturbance. */
@@ -101,29 +121,25 @@ static bool exceeds_rebuilt(const struct energies *energies)
 	return energies->sensed > CONFLICT_RATIO * energies->rebuilt;
 }
 
-/* Counts up while the condition holds and down while it does not. */
-static double tally(double *frames, bool condition)
-{
-	return *frames = fmax(0, *frames + (condition ? ANC_BLOCK : -ANC_BLOCK));
-}
-
 static bool is_alarming(struct guard *guard, const struct observer *observer)
 {
 	const struct energies *recent = &observer->recent, *block = &observer->block;
 	double span = (double)observer->span_frames;
-	double expected = guard->baseline * fmax(recent->reference, block->reference);
+	double expected = guard->baseline * fmax(guard->reference_envelope, block->reference);
 	/* The model claims a gain that the microphones do not show. */
 	bool doubtful = recent->rebuilt > CONFLICT_RATIO * recent->sensed &&
 	                recent->sensed > expected / HARM_RATIO;
 	bool doubted = tally(&guard->doubt_frames, doubtful) >
 	               ldexp(DOUBT_SPANS * span, guard->acquittals);
-	double excess_frames = tally(&guard->excess_frames, exceeds_rebuilt(block));
+	/* A howl feeds the reference; the click of a noise that stops does not. */
+	bool sustained = block->reference > guard->reference_envelope / square(CONFLICT_RATIO);
+	double excess_frames = tally(&guard->excess_frames, sustained && exceeds_rebuilt(block));
 	bool surges = excess_frames > 2 * ANC_BLOCK &&
 	              block->sensed > SUDDEN_RATIO * fmax(block->rebuilt, recent->rebuilt);
 
 	guard->howls = surges || excess_frames > span;
 
-	bool early = guard->controlled_frames <= BASELINE_SPANS * observer->span_frames;
+	bool early = is_rough(guard, observer);
 	bool loud = recent->sensed > (early ? EARLY_RATIO : LOUD_RATIO) * expected &&
 	            recent->sensed < recent->rebuilt;
 	bool sudden = block->sensed > SUDDEN_RATIO * expected;
@@ -137,9 +153,10 @@ static enum guard_order judge(struct guard *guard, const struct observer *observ
 {
 	const struct energies *alarm = &guard->alarm, *muted = &guard->muted;
 	double uncontrolled = error_ratio(muted) * alarm->reference;
+	bool comparable = SUDDEN_RATIO * muted->reference > alarm->reference;
 	/* A passing overshoot with a sound estimate leaves the rebuilt disturbance right. */
-	bool misled = alarm->sensed > HARM_RATIO * uncontrolled &&
-	              alarm->rebuilt > CONFLICT_RATIO * uncontrolled;
+	bool misled = comparable && alarm->sensed > HARM_RATIO * uncontrolled &&
+	              alarm->rebuilt > square(CONFLICT_RATIO) * uncontrolled;
 	bool harmful = misled || (guard->howls && alarm->sensed > HARM_RATIO * muted->sensed);
 
 	if (muted->reference > SILENT_ENERGY)
@@ -176,6 +193,10 @@ enum guard_order guard_watch(struct guard *guard, const struct observer *observe
 {
 	if (guard->test_frames > 0)
 		return continue_test(guard, observer);
+	guard->reference_envelope =
+	        fmax(observer->recent.reference,
+	             guard->reference_envelope *
+	                     (1 - ANC_BLOCK / (RELEASE_SPANS * (double)observer->span_frames)));
 	follow_baseline(guard, observer);
 	guard->calm_frames += ANC_BLOCK;
 	if (guard->calm_frames >

@@ -15,8 +15,9 @@ struct guard {
 	struct paths held;
 	/* The uncontrolled error's energy over the reference's. */
 	double baseline, measured_baseline;
+	double reference_envelope;
 	long controlled_frames;
-	double doubt_frames, excess_frames;
+	double stale_frames, doubt_frames, excess_frames;
 	/* A test under way: the frames left, the energies that raised it, and those while muted. */
 	long test_frames;
 	struct energies alarm, muted;

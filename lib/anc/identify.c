@@ -12,13 +12,13 @@
 
 /* The probe's share of the error's power, which costs 0.2 dB. */
 #define PROBE_SHARE 0.05
+#define SUDDEN_FALL 8
 /* In frames for each unknown. */
 #define FIRST_FRAMES 2
 #define MEMORY 200
 #define FRESH_SHARE 0.25
-#define RIDGE 1e-7
-#define TOLERANCE 1e-4
-#define MAX_ITERATIONS 100
+
+static const struct fit_effort effort = {.safety = 0.3, .tolerance = 1e-4, .max_iterations = 100};
 
 /* The probe's channels and then the microphones'. */
 struct probe_source {
@@ -106,7 +106,7 @@ struct online {
 	struct running_fit *fit;
 	struct history reference, drive, sensed;
 	float **inputs, **targets, **probe;
-	double fixed_rms, error_power, reference_power;
+	double fixed_rms, error_power, reference_power, presence;
 	double path_gain; /* the estimate's energy for each microphone */
 	long probed_frames;
 };
@@ -148,7 +148,7 @@ float *const *online_probe(struct online *o, struct random *random)
 	 */
 	double power =
 	        o->path_gain > 0 ? o->error_power / o->path_gain : o->reference_power / o->speakers;
-	double rms = o->fixed_rms > 0 ? o->fixed_rms : sqrt(PROBE_SHARE * power);
+	double rms = o->fixed_rms > 0 ? o->fixed_rms : sqrt(PROBE_SHARE * o->presence * power);
 
 	for (int k = 0; k < o->speakers; k++)
 		random_fill_gaussian(random, o->probe[k], ANC_BLOCK, rms);
@@ -170,15 +170,23 @@ static void write_estimate(struct online *o, struct audio *estimate)
 		o->path_gain = gain;
 }
 
+static void follow_levels(struct online *o, double reference_power, double error_power)
+{
+	o->error_power += (error_power - o->error_power) * ANC_BLOCK / o->unknowns;
+	o->reference_power += (reference_power - o->reference_power) * ANC_BLOCK / o->unknowns;
+	/* When the noise stops, so must the probe, without waiting for the means to fall. */
+	o->presence = SUDDEN_FALL * reference_power < o->reference_power
+	                      ? SUDDEN_FALL * reference_power / o->reference_power
+	                      : 1;
+}
+
 bool online_listen(struct online *o, float *const *reference, float *const *drive,
                    float *const *sensed_error, struct audio *estimate)
 {
 	double energy = frames_energy(sensed_error, o->microphones, ANC_BLOCK);
 
-	o->error_power += (energy / o->microphones - ANC_BLOCK * o->error_power) / o->unknowns;
-	o->reference_power += (frames_energy(reference, o->references, ANC_BLOCK) -
-	                       ANC_BLOCK * o->reference_power) /
-	                      o->unknowns;
+	follow_levels(o, frames_energy(reference, o->references, ANC_BLOCK) / ANC_BLOCK,
+	              energy / ANC_BLOCK / o->microphones);
 	history_push(&o->reference, reference, 0, ANC_BLOCK);
 	history_push(&o->drive, drive, 0, ANC_BLOCK);
 	history_push(&o->sensed, sensed_error, 0, ANC_BLOCK);
@@ -197,7 +205,7 @@ bool online_listen(struct online *o, float *const *reference, float *const *driv
 	if ((double)o->probed_frames < FIRST_FRAMES * o->unknowns ||
 	    running_fit_fresh_share(o->fit) < FRESH_SHARE)
 		return false;
-	running_fit_solve(o->fit, RIDGE, TOLERANCE, MAX_ITERATIONS);
+	running_fit_solve(o->fit, 0, effort);
 	write_estimate(o, estimate);
 	return true;
 }

@@ -15,10 +15,9 @@ struct prewhitener *prewhitener_create(struct arena *arena, int filters, long ta
  * Call for every block. `ridge` is relative to the power. Returns the power of one filter's
  * input, summed over the microphones, to which prewhitener_apply is relative; 0 if it is not ready.
  */
-double prewhitener_listen(struct prewhitener *prewhitener, const struct observer *observer,
-                          double ridge);
+double prewhitener_listen(struct prewhitener *w, const struct observer *observer, double ridge);
 
 /* out = power times the inverse times `in`. Both are shaped like the weights. */
-void prewhitener_apply(struct prewhitener *prewhitener, const struct paths *in, struct paths *out);
+void prewhitener_apply(struct prewhitener *w, const struct paths *in, struct paths *out);
 
 #endif

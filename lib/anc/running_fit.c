@@ -164,7 +164,7 @@ static void solve_output(struct running_fit *fit, struct toeplitz *system, int o
 			        fit->solutions[a][k];
 }
 
-void running_fit_solve(struct running_fit *fit, double ridge, double tolerance, int max_iterations)
+void running_fit_solve(struct running_fit *fit, double ridge, struct fit_effort effort)
 {
 	struct fit_shape shape = fit->shape;
 
@@ -180,10 +180,10 @@ void running_fit_solve(struct running_fit *fit, double ridge, double tolerance, 
 			                (shape.taps - 1);
 		toeplitz_end_at(system, fit->tails);
 	}
-	toeplitz_set_ridge(system, ridge);
-	toeplitz_limit_iterations(system, max_iterations);
+	toeplitz_set_ridge(system, fmax(ridge, effort.safety * toeplitz_safe_ridge(system)));
+	toeplitz_limit_iterations(system, effort.max_iterations);
 	for (int output = 0; output < shape.outputs; output++)
-		solve_output(fit, system, output, tolerance);
+		solve_output(fit, system, output, effort.tolerance);
 	toeplitz_destroy(system);
 	fit->fresh_energy = 0;
 }

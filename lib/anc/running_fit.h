@@ -32,7 +32,14 @@ double running_fit_fresh_share(const struct running_fit *fit);
 /* Inputs by outputs: zeros, or the latest solution, from which the next one starts. */
 struct paths *running_fit_filters(struct running_fit *fit);
 
-/* The ridge is relative to the mean of the diagonal; the tolerance is as in solve/toeplitz.h. */
-void running_fit_solve(struct running_fit *fit, double ridge, double tolerance, int max_iterations);
+struct fit_effort {
+	/* The least ridge, as a share of that at which rounding can do no harm. */
+	double safety;
+	double tolerance; /* as in solve/toeplitz.h */
+	int max_iterations;
+};
+
+/* The ridge is relative to the mean of the diagonal. */
+void running_fit_solve(struct running_fit *fit, double ridge, struct fit_effort effort);
 
 #endif

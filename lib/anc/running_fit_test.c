@@ -55,7 +55,7 @@ LOOP_TEST(the_fit_matches_dense_least_squares, 2)
 		history_push(&targets, d, block * ANC_BLOCK, ANC_BLOCK);
 		running_fit_add(fit, inputs.now, targets.now, retention);
 		if (block % 5 == 0)
-			running_fit_solve(fit, 0, 1e-6, 100);
+			running_fit_solve(fit, 0, (struct fit_effort){0, 1e-6, 100});
 	}
 	solve_densely(x, d, retention, want);
 	for (int i = 0; i < SIZE; i++)

@@ -29,12 +29,17 @@
 #define WEAK_MODE_SPEED 0.15
 /* Of the way to the minimum along the direction, which leaves room for a wrong estimate. */
 #define MAX_SHARE_OF_BEST 0.6
+/* Steady noise can stand this far over its mean power for a span, and a block over that. */
+#define USUAL_SWELL 2
+#define PEAK_TO_MEAN 4
 /* Bands this far under the mean power are not whitened further. */
 #define WHITENING_FLOOR 1e-5
 /* While the weights do no good, they and the step lose this share in a span. */
 #define IDLE_SHRINK 0.7
-/* Weights that make a block this much louder are scaled down at once. */
+/* Unproven weights that make a block this much louder are scaled down at once. */
 #define OVERSHOOT_RATIO 8
+#define PROVEN_MERIT 0.5
+#define MERIT_MEMORY_BLOCKS 128
 
 struct tuned {
 	struct learner_config config;
@@ -43,6 +48,7 @@ struct tuned {
 	struct paths sensitivity; /* of the weights to the logarithm of the step */
 	float **sound;
 	double step, evidence_size;
+	double merit; /* the share of the disturbance that the weights have been removing */
 };
 
 static void *create(struct arena *arena, const struct learner_config *config)
@@ -109,6 +115,7 @@ static void tune_step(struct tuned *t, double pace)
 	double explained =
 	        recent->error < recent->rebuilt ? 1 - recent->error / recent->rebuilt : 0;
 
+	t->merit += (explained - t->merit) * t->config.observer->trust / MERIT_MEMORY_BLOCKS;
 	if (explained == 0)
 		t->step *= 1 - idle_loss(t->config.observer);
 	t->step = fmin(fmax(t->step, fmax(MIN_STEP, TRACKING_STEP * explained)), pace * MAX_STEP);
@@ -122,7 +129,7 @@ static double retention(const struct tuned *t)
 
 	double rebuilt = fmax(o->block.rebuilt, o->recent.rebuilt);
 
-	if (o->block.error > OVERSHOOT_RATIO * rebuilt)
+	if (t->merit < PROVEN_MERIT && o->block.error > OVERSHOOT_RATIO * rebuilt)
 		kept *= sqrt(rebuilt / o->block.error);
 	else if (o->recent.error > o->recent.rebuilt)
 		kept *= 1 - idle_loss(o);
@@ -138,6 +145,9 @@ static void learn(void *state, struct caution caution)
 
 	if (power == 0 || o->block.filtered < SILENT_ENERGY)
 		return;
+	/* The model lags behind a rise in level. */
+	power = fmax(power, fmax(o->recent.filtered, o->block.filtered / PEAK_TO_MEAN) /
+	                            (USUAL_SWELL * ANC_BLOCK * o->filters));
 	find_gradient(t, power, caution.penalty);
 	prewhitener_apply(t->prewhitener, &t->gradient, &t->direction);
 	tune_step(t, caution.pace);

@@ -185,6 +185,8 @@ void anc_plot(const struct anc_results *results)
 
 	plot_spectra(results, &arena);
 	plot_panel((struct panel){.x_label = "time (s)", .y_label = "reduction (dB)"});
+	plot_line("without control", (double[]){0, (double)results->frames / results->rate_hz},
+	          (double[]){0, 0}, 2);
 	plot_curve("with control", results->gauge, &arena);
 	if (results->bounds)
 		plot_curve("causal Wiener controller", results->bounds->wiener, &arena);

@@ -129,6 +129,13 @@ case_the_bounds_tell_what_the_limit_is() {
 	reports r.json '.bounds.limited_by == "controller"'
 }
 
+case_the_wiener_bound_holds_for_band_limited_noise() {
+	duct
+	sox -V1 x.wav low.wav sinc -a 140 100-500
+	control --algo fxls --latency 4 --bounds low.wav
+	reports r.json '.bounds.final_wiener_db > .final_reduction_db - 0.3 and .final_reduction_db > 3'
+}
+
 case_saturation_limits_the_drive() {
 	duct 2
 	warns 'saturated' control --saturation -20 --control y.wav x.wav
@@ -203,7 +210,7 @@ case_a_jump_of_60_db_does_no_harm() {
 	duct 2
 	sox -V1 x.wav faint.wav gain -60
 	sox -V1 faint.wav x.wav faint.wav x.wav jumps.wav
-	for options in "" "--algo fxls" "--sensor-noise -60" "--algo fxls --sensor-noise -60"; do
+	for options in "" "--algo fxls" "--sensor-noise -60" "--algo fxls --sensor-noise -60" --online; do
 		# shellcheck disable=SC2086
 		control $options jumps.wav
 		reports r.json '.final_reduction_db > 30 and .warnings == []'
