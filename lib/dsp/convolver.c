@@ -15,7 +15,7 @@
 #include "dsp/fft.h"
 
 #define PROMPT_S 0.025
-#define MAX_DIRECT_TAPS 96
+#define MAX_DIRECT_TAPS 192
 #define DIRECT_STEP (4L * MAX_LANES)
 #define BATCH_BLOCKS 16
 

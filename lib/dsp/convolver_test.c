@@ -35,7 +35,7 @@ static float **convolved(const struct audio *filters, const struct audio *x,
 KERNEL_TEST(a_matrix_matches_a_plain_loop_however_it_is_fed)
 {
 	/* Direct, one short partition, odd blocks, many partitions, and two stages. */
-	static const long shapes[][3] = {{1, 64, 3},    {95, 128, 3},   {101, 156, 5}, {1, 1, 9},
+	static const long shapes[][3] = {{1, 64, 3},    {191, 64, 7},   {201, 312, 5}, {1, 1, 9},
 	                                 {333, 37, 70}, {1000, 64, 60}, {801, 2, 900}};
 
 	for (int i = 0; i < COUNT_OF(shapes); i++) {
