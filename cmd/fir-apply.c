@@ -10,7 +10,6 @@
 
 /* Over all filters, and over all the input channels' delay lines. */
 #define MAX_TOTAL_TAPS (1L << 26)
-#define MAX_BLOCKS_AT_ONCE 16
 
 static struct {
 	const char *filter_path;
@@ -112,7 +111,7 @@ static void stream(struct job *job)
 {
 	const struct audio_info *info = audio_reader_info(job->reader);
 	struct source source = audio_reader_source(job->reader);
-	long block = job->block_frames, most = MAX_BLOCKS_AT_ONCE * block;
+	long block = job->block_frames, most = convolver_batch_frames(job->convolver);
 	struct audio in = audio_create(info->rate_hz, info->channels, most);
 	struct audio out = audio_create(info->rate_hz, convolver_outputs(job->convolver), most);
 	long end = -1; /* of the convolution, once the input has ended */

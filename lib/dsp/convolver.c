@@ -17,7 +17,10 @@
 #define PROMPT_S 0.025
 #define MAX_DIRECT_TAPS 192
 #define DIRECT_STEP (4L * MAX_LANES)
-#define BATCH_BLOCKS 16
+
+/* Blocks taken at once. A longer delay line leaves the cache, and is worth fetching less often. */
+#define MIN_BATCH_BLOCKS 16
+#define MAX_BATCH_BLOCKS 64
 
 /* Past this many partitions, their products cost more than a second stage's transforms. */
 #define MAX_UNIFORM_PARTITIONS 384
@@ -40,7 +43,7 @@ struct convolver {
 	struct arena arena;
 	enum convolver_routing routing;
 	int inputs, outputs;
-	long block, taps;
+	long block, taps, batch_blocks;
 	float **direct_taps; /* NULL unless the filters are short */
 	struct stage head, tail;
 	float **tail_in, **tail_out; /* NULL without a second stage */
@@ -139,6 +142,8 @@ struct convolver *convolver_create(const struct audio *filters, int inputs,
 	convolver->outputs = routing == CONVOLVER_MATRIX ? filters->channels / inputs : inputs;
 	convolver->block = block_frames;
 	convolver->taps = taps;
+	convolver->batch_blocks = clamp_long(next_power_of_two(taps / block_frames / 4),
+	                                     MIN_BATCH_BLOCKS, MAX_BATCH_BLOCKS);
 	if (taps <= MAX_DIRECT_TAPS && block_frames % DIRECT_STEP == 0) {
 		create_direct(convolver, filters);
 		return convolver;
@@ -149,8 +154,8 @@ struct convolver *convolver_create(const struct audio *filters, int inputs,
 		convolver->tail_in = arena_rows(&convolver->arena, inputs, head_taps);
 		convolver->tail_out = arena_rows(&convolver->arena, convolver->outputs, head_taps);
 	}
-	convolver->head =
-	        create_stage(convolver, filters, 0, head_taps, block_frames, BATCH_BLOCKS);
+	convolver->head = create_stage(convolver, filters, 0, head_taps, block_frames,
+	                               convolver->batch_blocks);
 	return convolver;
 }
 
@@ -167,6 +172,11 @@ void convolver_destroy(struct convolver *convolver)
 int convolver_outputs(const struct convolver *convolver)
 {
 	return convolver->outputs;
+}
+
+long convolver_batch_frames(const struct convolver *convolver)
+{
+	return convolver->batch_blocks * convolver->block;
 }
 
 static void slide_window(const struct stage *stage, int input, const float *block)
@@ -281,7 +291,7 @@ void convolver_process(struct convolver *convolver, float *const *in, float *con
 		return;
 	}
 	for (long at = 0, count; at < frames; at += count) {
-		count = min_long(frames - at, BATCH_BLOCKS * convolver->block);
+		count = min_long(frames - at, convolver_batch_frames(convolver));
 		if (convolver->tail_in)
 			count = min_long(count, convolver->tail.block - convolver->tail_filled);
 		run_stage(convolver, &convolver->head, in, out, at, count / convolver->block);

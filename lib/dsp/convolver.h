@@ -22,6 +22,9 @@ void convolver_destroy(struct convolver *convolver);
 
 int convolver_outputs(const struct convolver *convolver);
 
+/* More frames a call than this are no faster. */
+long convolver_batch_frames(const struct convolver *convolver);
+
 /*
  * frames is a multiple of the block; out must not overlap in. Many blocks a call are faster than
  * one, and give the same samples to the bit.

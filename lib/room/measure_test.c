@@ -139,6 +139,17 @@ LOOP_TEST(any_stimulus_gives_the_room_through_any_drift, 3 * KINDS)
 	measurement_free(m);
 }
 
+TEST(a_leap_in_pitch_is_no_sweep)
+{
+	struct audio x = silence(1, RATE_HZ);
+	struct sweeps sweeps;
+
+	for (long n = 0; n < x.frames; n++)
+		x.samples[0][n] = (float)sin((n < x.frames / 2 ? 0.1 : 0.4) * (double)n);
+	sweeps_find(&sweeps, &x);
+	ck_assert_int_eq(sweeps.count, 0);
+}
+
 TEST(one_sweep_tells_nothing_of_drift)
 {
 	struct audio x = stimulus_of(SWEEPS, 1), y = record(&x, room(1), 80e-6);

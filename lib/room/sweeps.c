@@ -19,6 +19,7 @@
 
 #define MIN_READINGS 12
 #define MIN_RISE 1.9
+#define MAX_LEAP_SHARE 0.3 /* of the rise; a voice leaps from its pitch to a formant */
 #define MIN_ENERGY_SHARE 0.6
 #define MARKER_SHARE (1.0 / 3)
 #define QUIET_BLOCK 32
@@ -84,6 +85,18 @@ static struct sweep describe(const struct reading *readings, long count, int cha
 	};
 }
 
+static bool rises_steadily(const struct reading *readings, long count)
+{
+	if (count < MIN_READINGS)
+		return false;
+
+	double rise = readings[count - 1].hz / readings[0].hz, leap = 1;
+
+	for (long i = 1; i < count; i++)
+		leap = fmax(leap, readings[i].hz / readings[i - 1].hz);
+	return rise >= MIN_RISE && log(leap) < MAX_LEAP_SHARE * log(rise);
+}
+
 /* Returns the energy within the rises that it adds, or 0 if there are too many. */
 static double add_rises(struct sweeps *sweeps, const struct audio *stimulus, int channel)
 {
@@ -100,7 +113,7 @@ static double add_rises(struct sweeps *sweeps, const struct audio *stimulus, int
 		     end++)
 			highest = fmax(highest, readings[end].hz);
 		/* The first reading may span the silence before. */
-		if (end - start <= MIN_READINGS || highest < MIN_RISE * readings[start + 1].hz)
+		if (!rises_steadily(readings + start + 1, end - start - 1))
 			continue;
 		if (sweeps->count == MAX_SWEEPS) {
 			energy = 0;
