@@ -14,7 +14,7 @@ MAX_WARNINGS = 0
 MICROPHONES := $(wildcard *-mic.*)
 CALLS := $(patsubst %-mic,%,$(basename $(MICROPHONES)))
 RULES := $(lastword $(MAKEFILE_LIST))
-PROGRAM := $(shell command -v $(AEC))
+PROGRAM := $(shell command -v $(AEC) | sed 's/ /\\ /g')
 
 .PHONY: check clean $(CALLS:%=check-%)
 .DELETE_ON_ERROR:
@@ -27,8 +27,10 @@ $(CALLS:%=check-%): check-%: results/%.json
 	@jq -e '.echo_removed_db >= $(MIN_ECHO_REMOVED_DB) and (.warnings | length) <= $(MAX_WARNINGS)' \
 		$< > /dev/null || { echo "FAIL $*: $$(jq -c '{echo_removed_db, warnings}' $<)"; false; }
 
+$(CALLS:%=results/%.json): $(PROGRAM) $(RULES)
+
 # aec names its outputs only once all are complete, so even a killed run leaves no false target.
-results/%.wav results/%.json: $$(wildcard $$*-mic.*) $$(wildcard $$*-far.*) $(PROGRAM) $(RULES)
+results/%.wav results/%.json: $$(wildcard $$*-mic.*) $$(wildcard $$*-far.*)
 	@mkdir -p results
 	$(AEC) $(AECFLAGS) -r $(or $(wildcard $*-far.*),$*-far.wav) $< -o results/$*.wav --report results/$*.json
 

@@ -97,6 +97,9 @@ case_refusals() {
 
 case_the_example_makefile_passes_and_fails_by_thresholds() {
 	unset MAKEFLAGS
+	mkdir 'my bin'
+	cp "$(command -v aec)" 'my bin'
+	PATH="$PWD/my bin:$PATH"
 	cp "$TESTDATA/../scripts/regression.mk" Makefile
 	make_call one-
 	make_call two-
@@ -108,4 +111,6 @@ case_the_example_makefile_passes_and_fails_by_thresholds() {
 	fails 2 'truncated' make -k
 	[ -s results/three.json ]
 	[ results/two.json -ot two-mic.wav ]
+	touch 'my bin/aec'
+	make -n results/one.json | grep '^aec'
 }
