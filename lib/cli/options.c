@@ -31,15 +31,15 @@ static bool given[MAX_OPTIONS];
 static int spec_count;
 
 /* Continues a line that has reached `column`, and returns the column that it ends at. */
-static int print_wrapped(const char *text, int column)
+static int print_wrapped(const char *text, int column, int indent)
 {
 	while (*text) {
-		int length = (int)strcspn(text, " ");
+		int length = (int)strcspn(text, " \n");
 
 		if (column + 1 + length > HELP_WIDTH)
-			column = printf("\n%*s", HELP_COLUMN, "") - 1;
-		column += printf(" %.*s", length, text);
-		text += length + (text[length] == ' ');
+			column = printf("\n%*s", indent, "") - 1;
+		column += printf("%s%.*s", column ? " " : "", length, text);
+		text += length + (text[length] != '\0');
 	}
 	return column;
 }
@@ -52,13 +52,14 @@ static void print_option(const struct option_spec *spec)
 	                 spec->argument ? spec->argument : "");
 	if (column >= HELP_COLUMN)
 		column = printf("\n") - 1;
-	column = print_wrapped(spec->help, column + printf("%*s", HELP_COLUMN - column, ""));
+	column = print_wrapped(spec->help, column + printf("%*s", HELP_COLUMN - column, ""),
+	                       HELP_COLUMN);
 	for (int i = 0; spec->choices && spec->choices[i]; i++) {
 		char word[64];
 
 		snprintf(word, sizeof word, "%s%s%s", i ? "" : "[", spec->choices[i],
 		         spec->choices[i + 1] ? "," : "]");
-		column = print_wrapped(word, column);
+		column = print_wrapped(word, column, HELP_COLUMN);
 	}
 	putchar('\n');
 }
@@ -66,8 +67,9 @@ static void print_option(const struct option_spec *spec)
 static _Noreturn void answer(const struct tool *tool)
 {
 	if (wants_help) {
-		printf("Usage: %s [OPTION]... %s\n%s\n\n", tool->name, tool->operands,
-		       tool->description);
+		printf("Usage: %s [OPTION]... %s\n", tool->name, tool->operands);
+		print_wrapped(tool->description, 0, 0);
+		printf("\n\n");
 		for (int i = 0; i < spec_count; i++)
 			print_option(specs[i]);
 		printf("\nExample:\n  %s\n\nSee %s(1) and antiphon(7).\n", tool->example,
