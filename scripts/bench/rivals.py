@@ -123,7 +123,7 @@ def convolvers(audio: Path, response: Path, piped: bool) -> dict[str, tuple[list
     partition = max(4096, 1 << (len(taps) - 1).bit_length())
     afir_partition = min(partition, 32768)
     np.savetxt("taps.txt", taps[:, 0], "%.9g")
-    return {
+    commands: dict[str, tuple[list[Word], Path]] = {
         "ffmpeg afir": (
             [
                 *FFMPEG,
@@ -142,3 +142,7 @@ def convolvers(audio: Path, response: Path, piped: bool) -> dict[str, tuple[list
         "sox": (["sox", "-V1", "-t", "wav", audio, "-t", "f32", "-", "fir", "taps.txt"], audio),
         "BruteFIR": (brutefir(audio, taps, partition, piped), inputs.raw_copy(audio, "int16")),
     }
+    # With 200000 taps, sox writes only silence.
+    if len(taps) > 65536:
+        del commands["sox"]
+    return commands
