@@ -99,6 +99,14 @@ def system(rate: int, seconds: float, channels: int = 1) -> tuple[Path, Path]:
     return write(f"x-{name}", x, rate, seconds), write(f"d-{name}", d, rate, seconds)
 
 
+def short_sweep(rate: int) -> tuple[Path, Path]:
+    """A quarter of a second, and its recording."""
+    times = np.arange(rate // 4) / rate
+    sweep = 0.25 * signal.chirp(times, 50, times[-1], 0.45 * rate, "logarithmic", phi=-90)
+    heard = signal.fftconvolve(sweep, 0.5 * room(rate, rate // 8, 0, rate // 100))
+    return write("short-sweep.wav", sweep, rate), write("short-heard.wav", heard, rate)
+
+
 @cache
 def responses(rate: int, taps: int, channels: int = 1, delay: int = 0) -> Path:
     samples = np.stack([0.5 * room(rate, taps, delay + seed, delay) for seed in range(channels)], 1)

@@ -96,7 +96,8 @@ def start_up(tool: str) -> Result:
     response = inputs.responses(RATE, 1000)
     others: dict[str, list[Word]] = {
         "eq-inverse": ["eq-inverse", response],
-        "rir-est": ["rir-est", "-r", *inputs.system(RATE, 0.25)],
+        "rir-est": ["rir-est", "-r", *inputs.short_sweep(RATE)],
+        "rir-est on speech": ["rir-est", "-r", *inputs.system(RATE, 0.25)],
         "rir-stats": ["rir-stats", response],
         "sig-gen": ["sig-gen", "white", "--length", 0.25],
     }
@@ -146,6 +147,7 @@ def rows() -> list[Row]:
         "fir-apply",
         "lsq-solve",
         "rir-est",
+        "rir-est on speech",
         "rir-stats",
         "sig-gen",
     )

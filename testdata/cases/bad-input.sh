@@ -4,7 +4,7 @@
 # shellcheck source=testdata/tools.sh
 . "$TESTDATA/tools.sh"
 
-CPU_CAP_S=10
+CPU_CAP_S=${CPU_CAP_S:-10}
 MEMORY_CAP_MB=1000
 
 # The sanitizers reserve terabytes and run several times slower, so they get caps of their own.

@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # The cases on bad input again, for every algorithm, method and further output.
 
+# Some methods rightly take a quarter of a minute over 256 channels.
+CPU_CAP_S=60
+
 # shellcheck source=testdata/cases/bad-input.sh
 . "$TESTDATA/cases/bad-input.sh"
 unset -f case_broken_files_are_refused_by_name case_absurd_option_values_are_bad_usage
@@ -30,7 +33,7 @@ done
 for name in $(algorithms_of lsq-solve); do
 	ORDINARY_RUNS+=("lsq-solve -n 33 --algo $name -r played.wav heard.wav")
 done
-for option in --identify=0.5 --online --latency=3 --saturation=-30 --sensor-noise=-60 --bounds --plot=plot.svg \
+for option in --identify=1.5 --online --latency=3 --saturation=-30 --sensor-noise=-60 --bounds --plot=plot.svg \
 	$(algorithms_of anc-fxlms | sed '/fixed/d; s/^/--algo=/'); do
 	ORDINARY_RUNS+=("anc-fxlms -n 33 $option --report report --primary path.wav --secondary short-path.wav played.wav")
 done
