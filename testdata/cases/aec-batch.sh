@@ -90,11 +90,16 @@ case_refusals() {
 	fails 1 'no recordings' aec-batch calls -o clean --mic near
 	fails 1 'would replace' aec-batch -l <(printf 'calls/mic.wav\tcalls/far.wav') -o .
 	fails 1 'output of both' aec-batch -l <(printf '%s\tcalls/far.wav\n' {,./}calls/mic.wav) -o clean
+	make_call calls/other/
+	fails 1 'no batch made it' aec-batch calls -o calls/other
 	[ ! -e clean ]
 }
 
 case_the_example_makefile_passes_and_fails_by_thresholds() {
 	unset MAKEFLAGS
+	mkdir 'my bin'
+	cp "$(command -v aec)" 'my bin'
+	PATH="$PWD/my bin:$PATH"
 	cp "$TESTDATA/../scripts/regression.mk" Makefile
 	make_call one-
 	make_call two-
@@ -106,4 +111,6 @@ case_the_example_makefile_passes_and_fails_by_thresholds() {
 	fails 2 'truncated' make -k
 	[ -s results/three.json ]
 	[ results/two.json -ot two-mic.wav ]
+	touch 'my bin/aec'
+	make -n results/one.json | grep '^aec'
 }
