@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "cli/adaptive.h"
 #include "cli/echo_log.h"
 #include "cli/run.h"
@@ -14,12 +16,7 @@
 #define PACE_CHECK_S 2
 
 static const char *const suppression_names[] = {"off", "normal", "strong", NULL};
-static const struct algo_menu menu = {
-        .own =
-                (const struct algo_choice[]){
-                        {"kalman", "the live canceller's own partitioned Kalman filter", NULL},
-                        {0}},
-        .has_table = true};
+static const struct algo_menu menu = {.has_table = true};
 
 static bool live;
 static double tail_ms, max_delay_s = 10;
@@ -40,7 +37,7 @@ static const struct option_spec options[] = {
         {"echo", 0, "FILE", "write what was removed here", .output = &echo_path},
         {"threads", 0, "N", "threads for look-ahead (default: one for each core)",
          .integer = &threads, .min = 1, .max = MAX_THREADS},
-        ADAPTIVE_OPTIONS(&menu, "kalman; any implies --live"),
+        ADAPTIVE_OPTIONS(&menu, "kalman; implies --live"),
         REPORT_OPTION,
         PLOT_OPTION("levels and delay over time"),
         {0},
@@ -164,8 +161,9 @@ static struct echo_findings cancel(struct job *job, const struct algo_selection 
 	if (!live)
 		return echo_cancel_ahead(&job->config, &streams);
 
-	struct adaptive *filter =
-	        selection->algorithm ? open_filter(selection, &job->config) : NULL;
+	/* At its defaults, the Kalman filter runs in a form made for the live suppressor. */
+	bool is_built_in = strcmp(selection->name, "kalman") == 0 && selection->settings.count == 0;
+	struct adaptive *filter = is_built_in ? NULL : open_filter(selection, &job->config);
 
 	run_finish_on_signal();
 	if (echo_cancel_live(&job->config, filter, &streams, &findings, &error) < 0)
@@ -181,7 +179,7 @@ int main(int argc, char **argv)
 	struct operands inputs = run_start(&tool, argc, argv);
 	struct algo_selection selection = algo_choose(&menu, "kalman");
 
-	live |= option_given("algo");
+	live |= option_given("algo") || selection.settings.count > 0;
 	job.pair = open_pair(inputs.paths[0], false);
 
 	const struct audio_info *mic = audio_pair_input(job.pair);

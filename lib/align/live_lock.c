@@ -7,7 +7,7 @@
 /* Evidence fades in about 1.6 s. */
 #define KEEP_PER_FRAME 0.99f
 
-#define LOCK_SIGMAS 6.0
+#define LOCK_SIGMAS 6.5
 #define UNLOCK_SIGMAS 4
 #define FIRM_SIGMAS 11
 #define RELOCK_SIGMAS 8
@@ -24,8 +24,14 @@
 /* The wide search covers delays up to a second, for the first 5 s that the reference sounds. */
 #define WIDE_RATE_HZ 16000
 #define WIDE_FRAMES 1250
-#define WIDE_KEEP 0.5f
-#define WIDE_SIGMAS 6.0
+#define ONSET_KEEP 0.5f
+#define WIDE_SIGMAS 5.8
+
+/* Voices match by chance over so short a time, so its memory is short only just after a new, far
+ * louder sound. */
+#define ONSET_RATIO 4
+#define ONSET_BLOCKS 3
+
 #define GRACE_FRAMES 20
 
 /* Once firmly locked there is no hurry, and frames are cheaper several at a time. */
@@ -128,17 +134,25 @@ static bool catch_onset(struct live_lock *lock, const struct tape *mic, const st
 
 	const struct tape *wide = &lock->wide_ref.tape;
 	long first = lock->next_wide_frame, frames = wide->end / SEARCH_HOP - first;
+	double mic_energy = vector_energy(tape_at(&lock->wide_mic.tape, 0, first * SEARCH_HOP),
+	                                  frames * SEARCH_HOP);
 
 	lock->next_wide_frame += frames;
 	if (vector_kernels()->peak(tape_at(wide, 0, first * SEARCH_HOP), frames * SEARCH_HOP) > 0)
 		lock->wide_frames_left -= frames;
+	lock->rising_blocks--;
+	if (mic_energy > ONSET_RATIO * lock->loudest_mic)
+		lock->rising_blocks = ONSET_BLOCKS;
+	lock->loudest_mic = fmax(lock->loudest_mic, mic_energy);
 	if (lock->state != LOCK_NONE)
 		return false;
 
+	bool is_onset = lock->rising_blocks > 0;
 	struct delay_candidate found =
-	        delay_search_add(lock->wide_search, first, frames, WIDE_KEEP);
+	        delay_search_add(lock->wide_search, first, frames, is_onset ? ONSET_KEEP : 0.98f);
 
-	if (found.sigmas < WIDE_SIGMAS + lock->caution_sigmas || found.crest < 4 || found.delay < 0)
+	if (found.sigmas < (is_onset ? WIDE_SIGMAS : 6.5) + lock->caution_sigmas ||
+	    found.crest < 4 || found.delay < 0)
 		return false;
 	lock->state = LOCK_TENTATIVE;
 	lock->grace_frames = GRACE_FRAMES;

@@ -25,7 +25,8 @@ struct live_lock {
 	/* A wider band with a short memory, to catch the echo's very first block. */
 	struct low_band wide_mic, wide_ref;
 	struct delay_search *wide_search;
-	long next_wide_frame, wide_frames_left;
+	long next_wide_frame, wide_frames_left, rising_blocks;
+	double loudest_mic;
 	double caution_sigmas; /* asked for on top, after false locks */
 	long grace_frames;     /* for which a tentative lock needs no support */
 	long max_delay;        /* in low samples */

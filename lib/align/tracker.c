@@ -11,11 +11,13 @@
 
 #define FRAMES_PER_BLOCK (MATCH_HOP / SEARCH_HOP)
 #define SEED_BLOCKS 3
+#define STRAY_GAP 4
 #define MAX_DRIFT 2e-3
 
-/* A candidate is worth a trial, or is certain without one. */
+/* A candidate is worth a trial, or needs only one match in it, or is certain. */
 #define TRIAL_SIGMAS 5.5
-#define CERTAIN_SIGMAS 7.5
+#define LIKELY_SIGMAS 7.5
+#define CERTAIN_SIGMAS 12
 #define LEAST_CREST 3.3
 #define TRIAL_EXCESS 2.5
 #define CERTAIN_EXCESS 4
@@ -102,7 +104,7 @@ static void learn_up_to(struct tracker *tracker, long block, struct delay_trend 
 }
 
 static void try_new_path(struct tracker *tracker, long oldest_block, long block,
-                         struct delay_trend trend, bool certain)
+                         struct delay_trend trend, int matches_needed)
 {
 	long last = block + 1, first_new = tracker->count;
 	int matches = 0;
@@ -118,7 +120,7 @@ static void try_new_path(struct tracker *tracker, long oldest_block, long block,
 		}
 	}
 
-	bool proven = matches >= MATCHES_TO_PASS || (certain && !tracker->locked);
+	bool proven = matches >= (tracker->locked ? MATCHES_TO_PASS : matches_needed);
 	bool reversed = proven && !tracker->locked && trend.delay < 0 &&
 	                path_matcher_is_reversed(tracker->matcher);
 
@@ -131,7 +133,13 @@ static void try_new_path(struct tracker *tracker, long oldest_block, long block,
 	if (tracker->count == first_new)
 		record(tracker,
 		       (struct sighting){.time = trend.time, .delay = trend.delay, .variance = 1});
-	tracker->sightings[first_new].new_path = true;
+	/* Nothing before the earliest sighting can show it to be a stray, so those after it must.
+	 */
+	struct sighting *first = &tracker->sightings[first_new];
+
+	while (tracker->count - first_new > 2 && fabs(first[0].delay - first[1].delay) > STRAY_GAP)
+		memmove(first, first + 1, (--tracker->count - first_new) * sizeof *first);
+	first->new_path = true;
 }
 
 /* Short searches survive a fast drift and long ones find a weak echo, so they take turns. */
@@ -184,7 +192,10 @@ static void search(struct tracker *tracker, long oldest_block, long block)
 	           follow(tracker, block + 2, &trend, 0, &seen)) {
 		adopt(tracker, oldest_block, block + 2, trend);
 	} else {
-		try_new_path(tracker, oldest_block, block, trend, certain);
+		try_new_path(tracker, oldest_block, block, trend,
+		             certain                  ? 0
+		             : sigmas > LIKELY_SIGMAS ? 1
+		                                      : MATCHES_TO_PASS);
 	}
 }
 

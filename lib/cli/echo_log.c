@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/numeric.h"
 #include "core/vector.h"
+#include "dsp/statistics.h"
 
 #define FIRST_POINT_S 0.1
 
@@ -52,8 +53,6 @@ void echo_log_add(struct echo_log *log, const struct echo_block *block)
 	point->out_energy += out_energy;
 	if (!block->aligned)
 		return;
-	if (!log->aligned_frames)
-		log->first_delay_s = block->delay_s;
 	log->aligned_frames += block->frames;
 	log->widest_delay_s = fmax(log->widest_delay_s, fabs(block->delay_s));
 	log->drift_sum += block->drift * (double)block->frames;
@@ -78,6 +77,18 @@ static double removed_db(const struct echo_log *log)
 static double drop_db(const struct echo_log *log)
 {
 	return power_to_db(log->mic_energy) - power_to_db(log->out_energy);
+}
+
+static double median_delay_s(const struct echo_log *log)
+{
+	double delays_s[ECHO_LOG_POINTS];
+	long count = 0;
+
+	for (const struct echo_point *point = log->points; point < log->points + ECHO_LOG_POINTS;
+	     point++)
+		if (point->aligned_frames)
+			delays_s[count++] = point->delay_sum_s / (double)point->aligned_frames;
+	return quantile(delays_s, count, 0.5);
 }
 
 static void warn_of_no_echo(const struct echo_log *log, const struct echo_findings *findings,
@@ -144,7 +155,7 @@ void echo_log_finish(const struct echo_log *log, const struct echo_findings *fin
 {
 	const char *mic = audio_pair_input(pair)->name;
 	bool found = log->aligned_frames > 0;
-	double delay_ms = found ? 1e3 * log->first_delay_s : NAN;
+	double delay_ms = found ? 1e3 * median_delay_s(log) : NAN;
 	double drift_ppm = found ? 1e6 * log->drift_sum / (double)log->aligned_frames : NAN;
 	json_t *report = report_root();
 

@@ -15,7 +15,7 @@ struct echo_log {
 	double mic_energy, out_energy;
 
 	long aligned_frames, alone_frames;
-	double first_delay_s, widest_delay_s, drift_sum;
+	double widest_delay_s, drift_sum;
 	double alone_mic_energy, alone_out_energy;
 
 	long point_frames;

@@ -15,6 +15,12 @@ double median(double *values, long count)
 	return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
+double quantile(double *values, long count, double share)
+{
+	qsort(values, count, sizeof *values, compare_doubles);
+	return values[(long)(share * (double)count)];
+}
+
 /* West's update (CACM 22, 1979), which loses nothing to points far from the origin. */
 void line_add(struct line_sums *sums, double x, double y, double weight)
 {

@@ -1,9 +1,12 @@
-/* Medians and straight lines. */
+/* Medians, quantiles and straight lines. */
 #ifndef DSP_STATISTICS_H
 #define DSP_STATISTICS_H
 
 /* Sorts the values, of which there is at least one. */
 double median(double *values, long count);
+
+/* Likewise; returns the value that this share of them, under 1, comes before. */
+double quantile(double *values, long count, double share);
 
 struct line {
 	double intercept, slope;

@@ -165,6 +165,19 @@ static void replay(struct live *live, long end)
 		filter_block(live, first);
 }
 
+/* From the pauses of the reference before `end`. */
+static void hear_background(struct live *live, long end)
+{
+	long span = 2 * live->hop, first = max_long(end - BACKGROUND_BLOCKS * live->hop, 0);
+	double pause_energy = 1e-3 * ref_energy(live, first, end + live->hop);
+
+	for (long at = first; at + 2 * span <= end; at += span)
+		for (int m = 0; m < live->config->mics; m++)
+			if (ref_energy(live, at - 2 * span, at + span) < pause_energy)
+				live_suppressor_hear_background(&live->suppressors[m],
+				                                tape_at(&live->mic, m, at));
+}
+
 static void lock_on(struct live *live, long first, double delay, bool was_firm)
 {
 	live->jumps += was_firm && delay != delay_at(live->trend, (double)first);
@@ -174,11 +187,8 @@ static void lock_on(struct live *live, long first, double delay, bool was_firm)
 	live->replay_from = live->trouble_since;
 	live->young_blocks = YOUNG_BLOCKS;
 	live->success = 1;
-	for (int m = 0; m < live->config->mics && !was_firm; m++)
-		for (long at = max_long(first - BACKGROUND_BLOCKS * live->hop, 0);
-		     at + 6 * live->hop <= first; at += 2 * live->hop)
-			live_suppressor_hear_background(&live->suppressors[m],
-			                                tape_at(&live->mic, m, at));
+	if (!was_firm)
+		hear_background(live, first);
 	replay(live, first);
 }
 
@@ -188,7 +198,7 @@ static bool needs_fresh_start(struct live *live, long first)
 	if (live->other_filter || first - live->locked_at > 60 * live->hop)
 		return false;
 	live->heard_energy += ref_energy(live, first, first + live->hop);
-	return live->heard_energy > 3 * live->replayed_energy;
+	return live->heard_energy > 2.2 * live->replayed_energy;
 }
 
 /* Within 30 dB of the loudest reference of late. */
@@ -273,13 +283,13 @@ static void cancel_block(struct live *live, long first, long real_frames)
 
 		/* A young filter is too unsure to tell the near end, but fails only if that is
 		 * there. */
-		live->suppressors[m].suspects_near = live->young_blocks > 0 && live->success < 0.4;
+		live->suppressors[m].suspects_near = live->young_blocks > 0 && live->success < 0.5;
 		memset(live->residual_block[m] + real_frames, 0,
 		       (hop - real_frames) * sizeof(float));
 		if (live->lock->state == LOCK_NONE)
 			live_suppressor_bypass(&live->suppressors[m], mic, live->out[m]);
 		else if (vector_energy(live->residual[m], 2 * hop) >
-		         1.5 * vector_energy(mic, 2 * hop))
+		         2.5 * vector_energy(mic, 2 * hop))
 			live_suppressor_run(&live->suppressors[m], mic, live->out[m]);
 		else
 			live_suppressor_run(&live->suppressors[m], live->residual[m], live->out[m]);

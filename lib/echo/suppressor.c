@@ -5,15 +5,23 @@
  */
 #include "echo/suppressor.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "core/numeric.h"
 #include "core/parallel.h"
+#include "dsp/statistics.h"
 #include "echo/presence.h"
 #include "echo/residual_kernels.h"
 
-#define ROUNDS (int)3
+/* The first fit takes the best frames, and is clean if the very best of them hold no surprise. */
+#define FIRST_TRUSTED_SHARE 0.4
+#define BEST_SHARE 0.15
+#define MOST_CLEAN_SCORE 0.12
+
+/* How much of the power a fit starts by taking to be independent of the reference. */
+#define WARY_STEADY_PART 0.3f
+#define CLEAN_STEADY_PART 0.01f
+
 #define STEPS_PER_ROUND (int)3
 #define MOST_FITTED_FRAMES (int)400
 
@@ -33,7 +41,8 @@ struct suppressor {
 	struct level *work;            /* by thread */
 	float **tile_strict;
 	float **tile_scores; /* by voice tile and frame */
-	float *broadband, *overload, *echo_level, *strict, *score, *near, *sorted;
+	float *broadband, *overload, *echo_level, *strict, *score, *near;
+	double *sorted;
 	float active_power, loudest_echo;
 
 	/* The present step. */
@@ -67,7 +76,7 @@ struct suppressor *suppressor_create(struct arena *arena, const struct echo_wind
 	s->strict = arena_floats(arena, frames);
 	s->score = arena_floats(arena, frames);
 	s->near = arena_floats(arena, frames);
-	s->sorted = arena_floats(arena, frames);
+	s->sorted = arena_doubles(arena, frames);
 	s->listed = arena_alloc(arena, frames, sizeof *s->listed);
 	return s;
 }
@@ -235,31 +244,23 @@ static void measure_echo(struct suppressor *s)
 		level[t] = fmaxf(level[t], 0.5f * level[t - 1]);
 }
 
-static int compare_floats(const void *a, const void *b)
-{
-	return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
-/* Of the active frames' values, once smoothed. Infinite if there are none. */
-static float quantile(struct suppressor *s, const float *values, double share)
+/* Smooths the score, and returns a quantile of it over the active frames. */
+static double score_quantile(struct suppressor *s, double share)
 {
 	long count = 0;
 
-	memcpy(s->sorted, values, s->window->frames * sizeof *values);
-	smooth_both_ways(s->sorted, s->window->frames, 0.8f);
-	for (long t = 0; t < s->window->frames; t += 8)
+	smooth_both_ways(s->score, s->window->frames, 0.8f);
+	for (long t = 0; t < s->window->frames; t += 4)
 		if (is_active(s, t))
-			s->sorted[count++] = s->sorted[t];
-	qsort(s->sorted, count, sizeof *s->sorted, compare_floats);
-	return count ? s->sorted[(long)(share * (double)count)] : -INFINITY;
+			s->sorted[count++] = s->score[t];
+	return count ? quantile(s->sorted, count, share) : -INFINITY;
 }
 
 /* Marks as near end all but the active frames that score lowest. */
 static void trust_lowest(struct suppressor *s, double share)
 {
-	float highest = quantile(s, s->score, share);
+	double highest = score_quantile(s, share);
 
-	smooth_both_ways(s->score, s->window->frames, 0.8f);
 	for (long t = 0; t < s->window->frames; t++)
 		s->near[t] = s->score[t] > highest;
 }
@@ -290,36 +291,44 @@ static void list_frames(struct suppressor *s)
 		s->listed[i] = s->listed[i * count / s->listed_count];
 }
 
+/* The first model. Returns false if the near end is in even the best frames, and so in the model.
+ */
+static bool train(struct suppressor *s)
+{
+	trust_lowest(s, FIRST_TRUSTED_SHARE);
+	list_frames(s);
+	s->restart = true;
+	s->steady_part = WARY_STEADY_PART;
+	score_frames(s, fit_voice_tile);
+	if (score_quantile(s, BEST_SHARE) > MOST_CLEAN_SCORE)
+		return false;
+	average_tiles(s, s->score, s->tile_scores);
+	return true;
+}
+
 void suppressor_judge(struct suppressor *s, int mic)
 {
 	const struct echo_window *window = s->window;
 	float caution = window->config->suppression == SUPPRESS_STRONG ? 2 : 1;
+	int rounds = s->trained[mic] ? 2 : 3;
 
 	s->mic = mic;
+	s->listed_count = 0;
+	s->restart = false;
 	measure_echo(s);
 	score_frames(s, open_voice_tile);
-	s->listed_count = 0;
-	s->overheard = false;
-	s->steady_part = 0.3f;
-	if (!s->trained[mic]) {
-		trust_lowest(s, 0.4);
-		list_frames(s);
-	}
-	for (int round = 0; round < ROUNDS - s->trained[mic]; round++) {
-		s->restart = round == 0 && s->listed_count > 0;
-		score_frames(s, fit_voice_tile);
-		if (!s->trained[mic] && round == 0 && quantile(s, s->score, 0.15) > 0.12f) {
-			s->overheard = true;
-			break;
-		}
+	s->overheard = !s->trained[mic] && !train(s);
+	for (long t = 0; t < window->frames; t++)
+		s->near[t] = 1;
+	for (int round = 0; round < rounds && !s->overheard; round++) {
+		s->restart = false;
+		if (round > 0 || s->trained[mic])
+			score_frames(s, fit_voice_tile);
 		find_near_end(s->near, s->score, s->strict, window->frames, caution);
 		list_frames(s);
 	}
-	for (long t = 0; s->overheard && t < window->frames; t++)
-		s->near[t] = 1;
 	s->restart = s->listed_count > 0;
-	if (!s->overheard)
-		s->steady_part = 0.01f;
+	s->steady_part = s->overheard ? WARY_STEADY_PART : CLEAN_STEADY_PART;
 	s->trained[mic] |= !s->overheard && s->listed_count >= FEWEST_FITTED_FRAMES;
 }
 

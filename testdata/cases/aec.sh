@@ -165,5 +165,5 @@ case_the_table_of_algorithms_is_available() {
 		holds "$(level_db out.wav trim 2) < $(level_db mic.wav trim 2) - 20"
 	done
 	fails 1 'diverge' aec --algo lms --mu 100 -r far.wav mic.wav
-	fails 2 'mu' aec --mu 0.5 -r far.wav mic.wav
+	fails 2 'mu' aec --algo rls --mu 0.5 -r far.wav mic.wav
 }
