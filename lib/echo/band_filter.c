@@ -1,8 +1,9 @@
 /*
  * A filter that runs backward has converged where a forward one has not: at the start, and just
- * after a change of path. Blending the two removes the convergence time. A short, fast filter
- * follows movement, but it also eats the near end, so it must win clearly; so must the untouched
- * microphone, which keeps the output from ever being louder.
+ * after a change of path. Blending the two removes the convergence time. Beside the slow filter
+ * runs a short, fast one for movement, which hands over its taps when it does better (Ochiai,
+ * Araseki and Ogihara 1977). It is noisy under near-end speech, so in the blend it must win
+ * clearly; so must the untouched microphone, which keeps the output from being louder.
  */
 #include "echo/band_filter.h"
 
@@ -14,17 +15,25 @@
 #define SLOW_AGEING 1e-5f
 #define FAST_AGEING 0.003f
 #define TREND_WEIGHT 0.04f
-#define FAST_TAPS (long)14
+#define FAST_TAPS 14
+
+/* Natural logarithms of power. */
 #define FAST_MARGIN 0.8f
 #define MIC_MARGIN 0.6f
 
 /* The two filters are compared after each chunk, by natural logarithms of power. */
-#define CHUNK_FRAMES (long)32
+#define CHUNK_FRAMES 32
 #define TAKEOVER_MARGIN 0.4f
 #define GOOD_ENOUGH 4.5f
 
 /* The fast filter stays ready for an echo that is new. */
 #define LEAST_FAST_VARIANCE 0.003f
+
+/* Where the fast filter wins, this share of its gain is taken to be left. */
+#define MOVEMENT_DOUBT 0.3f
+
+/* The backward run that prepares a new filter: 13 s. */
+#define TRAINING_FRAMES 800
 
 /* The first variances fall by this much over the whole filter, as a room's response does. */
 #define FIRST_VARIANCE 0.3f
@@ -36,11 +45,10 @@ struct band_filter band_filter_create(struct arena *arena, int speakers, long ta
 	        .speakers = speakers,
 	        .taps = taps,
 	        .ageing = ageing,
-
 	        .state = arena_alloc(arena, speakers * taps, sizeof(struct tap))};
 }
 
-/* The microphone's power over the reference's. No echo is 80 dB over its reference. */
+/* The microphone's power over the reference's. */
 static struct level power_ratio(const struct band_signals *signals, int speakers)
 {
 	struct level mic = {0}, ref = {0};
@@ -52,7 +60,8 @@ static struct level power_ratio(const struct band_signals *signals, int speakers
 	for (int b = 0; b < TILE_BANDS; b++)
 		mean_ref += ref.band[b] / TILE_BANDS;
 	for (int b = 0; b < TILE_BANDS; b++)
-		mic.band[b] /= ref.band[b] + 0.1f * mean_ref + 1e-8f * mic.band[b] + 1e-24f;
+		mic.band[b] /=
+		        ref.band[b] + 0.1f * mean_ref + mic.band[b] / MOST_ECHO_GAIN + TINY_POWER;
 	return mic;
 }
 
@@ -77,7 +86,6 @@ struct band_canceller band_canceller_create(struct arena *arena, int speakers, l
                                             bool follows_movement)
 {
 	long fast_taps = follows_movement ? min_long(taps, FAST_TAPS) : 0;
-
 	struct band_canceller canceller = {
 	        .slow = band_filter_create(arena, speakers, taps, SLOW_AGEING),
 	        .fast = band_filter_create(arena, speakers, fast_taps, FAST_AGEING)};
@@ -132,7 +140,7 @@ static void run_chunk(struct band_canceller *filters, const struct pass *pass, l
 	kernels->adapt(&filters->fast, pass->signals, from, to, pass->fast);
 	if (kernels->log_ratio(pass->slow + first, pass->fast + first, count) > TAKEOVER_MARGIN) {
 		hand_over(&filters->slow, &filters->fast);
-		reopen(&filters->slow, &pass->ratio, 0.003f);
+		reopen(&filters->slow, &pass->ratio, LEAST_FAST_VARIANCE);
 		for (long k = 0; k < filters->slow.speakers * filters->slow.taps; k++)
 			filters->slow.state[k].trend = (struct cell){0};
 	}
@@ -171,7 +179,7 @@ void band_canceller_run(struct band_canceller *filters, const struct band_signal
 	if (!filters->trained) {
 		reopen(&filters->slow, &ratio, 1);
 		reopen(&filters->fast, &ratio, 1);
-		run(filters, &backward, min_long(frames, 800) - 1, -1);
+		run(filters, &backward, min_long(frames, TRAINING_FRAMES) - 1, -1);
 		filters->trained = true;
 	}
 	run(filters, &forward, 0, next_start);
@@ -189,7 +197,7 @@ void band_canceller_run(struct band_canceller *filters, const struct band_signal
 
 		kernels->blend(forward.fast, backward.fast, signals, 0, work->levels);
 		kernels->blend(residual, forward.fast, signals, FAST_MARGIN, work->levels);
-		kernels->add_distance(doubt, 1, 0.3f, residual, slow_alone, frames);
+		kernels->add_distance(doubt, 1, MOVEMENT_DOUBT, residual, slow_alone, frames);
 	}
 	kernels->blend(residual, signals->mic, signals, MIC_MARGIN, work->levels);
 }

@@ -2,6 +2,20 @@
 
 #include "echo/kalman_simd.h"
 
+/* Successive frames overlap, so each teaches less than it seems to. */
+#define SHRINKAGE 0.42f
+#define NOISE_KEEP 0.5f
+
+/* A mismatch over the least means that the path has changed, and ages the filter by its square. */
+#define MISMATCH_RATE 0.1f
+#define LEAST_MISMATCH 0.1f
+#define SLOW_MISMATCH_SHARE 0.3f
+
+/* How sharply a blend turns, for equals and for a residual that must win by a margin. */
+#define EVIDENCE_KEEP 0.7f
+#define EQUAL_SHARPNESS 3.0f
+#define MARGIN_SHARPNESS 10.0f
+
 SIMD_INLINE void age(const struct band_filter *filter, int lane, vfloat ageing)
 {
 	for (struct tap *tap = filter->state; tap < filter->state + filter->speakers * filter->taps;
@@ -29,19 +43,19 @@ SIMD_INLINE void adapt_lanes(struct band_filter *filter, const struct band_signa
 		vcomplex error = c_subtract(c_load(&signals->mic[t], lane), predicted.echo);
 		float whole = t >= signals->first_whole && t < signals->end_whole;
 
-		c_store(&residual[t], lane,
-		        agile ? c_add(error, c_scale(predicted.recent, v_splat(1.f))) : error);
-		noise += (1 - 0.5f) * (c_power(error) - noise);
+		c_store(&residual[t], lane, agile ? c_add(error, predicted.recent) : error);
+		noise += (1 - NOISE_KEEP) * (c_power(error) - noise);
 
-		vfloat inverse = whole / (predicted.variance + 1.f * noise + TINY_POWER);
+		vfloat inverse = whole / (predicted.variance + noise + TINY_POWER);
 		vfloat along = c_cross(error, predicted.echo).re /
 		               (c_power(predicted.echo) + noise + TINY_POWER);
 
-		mismatch += whole * 0.1f * (-v_pool(along) - mismatch);
+		mismatch += whole * MISMATCH_RATE * (-v_pool(along) - mismatch);
 
-		vfloat change = (agile ? 1.f : 0.3f) * v_max(mismatch - 0.1f, v_splat(0));
+		vfloat change = (agile ? 1 : SLOW_MISMATCH_SHARE) *
+		                v_max(mismatch - LEAST_MISMATCH, v_splat(0));
 
-		correction = (struct correction){c_scale(error, inverse), 0.42f * inverse,
+		correction = (struct correction){c_scale(error, inverse), SHRINKAGE * inverse,
 		                                 filter->ageing + change * change};
 		owed += correction.ageing;
 	}
@@ -54,8 +68,7 @@ SIMD_INLINE void adapt_lanes(struct band_filter *filter, const struct band_signa
 static void adapt(struct band_filter *filter, const struct band_signals *signals, long from,
                   long to, struct cell *residual)
 {
-	FOR_EACH_LANE(lane)
-	{
+	FOR_EACH_LANE (lane) {
 		if (filter->trend_weight > 0 && to > from)
 			adapt_lanes(filter, signals, from, to, 1, lane, true, residual);
 		else if (filter->trend_weight > 0)
@@ -70,8 +83,7 @@ static void adapt(struct band_filter *filter, const struct band_signals *signals
 static void apply(const struct band_filter *filter, const struct cell *const *ref, long frames,
                   struct cell *out)
 {
-	FOR_EACH_LANE(lane)
-	{
+	FOR_EACH_LANE (lane) {
 		for (long t = 0; t < frames; t++) {
 			const struct tap *tap = filter->state;
 			vcomplex sum = {0};
@@ -91,10 +103,10 @@ static void apply(const struct band_filter *filter, const struct cell *const *re
 static void blend(struct cell *residual, const struct cell *other,
                   const struct band_signals *signals, float margin, struct level *work)
 {
-	const float keep = margin ? 0.7f : 0.7f, sharpness = margin ? 10.f : 3.f;
+	const float keep = EVIDENCE_KEEP,
+	            sharpness = margin > 0 ? MARGIN_SHARPNESS : EQUAL_SHARPNESS;
 
-	FOR_EACH_LANE(lane)
-	{
+	FOR_EACH_LANE (lane) {
 		vfloat evidence = {0};
 
 		for (long t = 0; t < signals->frames; t++) {
@@ -126,21 +138,34 @@ static void add_distance(struct level *out, float keep, float weight, const stru
                          const struct cell *b, long frames)
 {
 	for (long t = 0; t < frames; t++)
-		FOR_EACH_LANE(lane)
-	l_store(&out[t], lane,
-	        keep * l_load(&out[t], lane) +
-	                weight * c_power(c_subtract(c_load(&a[t], lane), c_load(&b[t], lane))));
+		FOR_EACH_LANE (lane)
+			l_store(&out[t], lane,
+			        keep * l_load(&out[t], lane) +
+			                weight * c_power(c_subtract(c_load(&a[t], lane),
+			                                            c_load(&b[t], lane))));
 }
 
 static void add_energy(struct level *total, const struct cell *x, long frames)
 {
-	FOR_EACH_LANE(lane)
-	{
+	FOR_EACH_LANE (lane) {
 		vfloat sum = l_load(total, lane);
 
 		for (long t = 0; t < frames; t++)
 			sum += c_power(c_load(&x[t], lane));
 		l_store(total, lane, sum);
+	}
+}
+
+static void add_frame_energies(float *total, const struct cell *a, const struct cell *b,
+                               long frames)
+{
+	for (long t = 0; t < frames; t++) {
+		vfloat sum = {0};
+
+		FOR_EACH_LANE (lane)
+			sum += c_power(b ? c_subtract(c_load(&a[t], lane), c_load(&b[t], lane))
+			                 : c_load(&a[t], lane));
+		total[t] += v_sum(sum);
 	}
 }
 
@@ -153,9 +178,10 @@ static void raise_variances(struct band_filter *filter, const struct level *rati
 		float least = share * powf(decay, TAPS_AHEAD);
 
 		for (long k = 0; k < filter->taps; k++, tap++) {
-			FOR_EACH_LANE(lane)
-			l_store(&tap->variance, lane,
-			        v_max(l_load(&tap->variance, lane), least * l_load(ratio, lane)));
+			FOR_EACH_LANE (lane)
+				l_store(&tap->variance, lane,
+				        v_max(l_load(&tap->variance, lane),
+				              least * l_load(ratio, lane)));
 			least = k < TAPS_AHEAD ? least / decay : least * decay;
 		}
 	}
@@ -168,10 +194,12 @@ static float log_ratio(const struct cell *a, const struct cell *b, long frames)
 
 	add_energy(&above, a, frames);
 	add_energy(&below, b, frames);
-	FOR_EACH_LANE(lane)
-	sum += v_log(l_load(&above, lane) + TINY_POWER) - v_log(l_load(&below, lane) + TINY_POWER);
+	FOR_EACH_LANE (lane)
+		sum += v_log(l_load(&above, lane) + TINY_POWER) -
+		       v_log(l_load(&below, lane) + TINY_POWER);
 	return v_sum(sum) / TILE_BANDS;
 }
 
 const struct band_kernels KERNEL_TABLE(band_kernels) = {
-        adapt, apply, blend, add_distance, raise_variances, log_ratio, add_energy};
+        adapt,           apply,     blend,      add_distance,
+        raise_variances, log_ratio, add_energy, add_frame_energies};

@@ -58,6 +58,9 @@ struct band_kernels {
 	float (*log_ratio)(const struct cell *a, const struct cell *b, long frames);
 	/* total += the sum of |x|^2 */
 	void (*add_energy)(struct level *total, const struct cell *x, long frames);
+	/* total[t] += the sum over bands of |a - b|^2, or of |a|^2 if b is NULL */
+	void (*add_frame_energies)(float *total, const struct cell *a, const struct cell *b,
+	                           long frames);
 };
 
 DECLARE_KERNELS(band_kernels);

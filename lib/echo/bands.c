@@ -7,6 +7,7 @@
 
 /* Above this, rooms ring for less time and little echo is there, so filters get shorter. */
 #define FULL_TAIL_TOP_HZ 4000
+#define TAIL_SLOPE 0.7
 
 long echo_hop_frames(int rate_hz)
 {
@@ -36,7 +37,8 @@ long tiles_under(const struct echo_config *config, double hz)
 
 long tail_frames(const struct echo_config *config, long tile)
 {
-	double share = fmin(1, pow(FULL_TAIL_TOP_HZ / ((double)tile * tile_hz(config) + 1), 0.7));
+	double share =
+	        fmin(1, pow(FULL_TAIL_TOP_HZ / ((double)tile * tile_hz(config) + 1), TAIL_SLOPE));
 
 	return max_long(lround(share * config->tail_s * hops_per_s(config)), 3);
 }

@@ -13,10 +13,11 @@
 #include "echo/bands.h"
 #include "solve/cholesky.h"
 
-#define TAPS (long)18
+#define TAPS 18
 #define FRAMES (DISTORTION_HOPS - BANK_SPAN_HOPS + 1)
 #define REF_FRAMES (TAPS + FRAMES + TAPS_AHEAD + 1)
-#define TURNS (int)4
+#define AGEING 1e-4f
+#define TURNS 4
 
 /* The first bends screen for distortion, and must explain this share of the residual. */
 #define SCREENING_BENDS 2
@@ -119,7 +120,7 @@ static void adapt_filters(struct fit *fit)
 		                               tile_of(&fit->mic, tile), FRAMES, 0, FRAMES};
 
 		if (!filter->state) {
-			*filter = band_filter_create(&fit->arena, fit->speakers, TAPS, 1e-4f);
+			*filter = band_filter_create(&fit->arena, fit->speakers, TAPS, AGEING);
 			band_filter_reset(filter, &signals);
 		}
 		band_kernels()->adapt(filter, &signals, 0, FRAMES, fit->echo);
@@ -211,7 +212,7 @@ static bool fit_curve(struct fit *fit, struct curve *curve)
 		}
 		solve_shares(fit, MAX_BENDS, shares);
 		for (int i = 0; i < MAX_BENDS; i++)
-			totals[i] += shares[i] *= 1.0;
+			totals[i] += shares[i];
 	}
 	*curve = (struct curve){.gain = 1, .count = MAX_BENDS};
 	for (int i = 0; i < MAX_BENDS; i++)

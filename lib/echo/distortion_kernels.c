@@ -26,8 +26,7 @@ static void add_equations(struct bend_equations *equations, const struct cell *m
                           const struct cell *echo, struct cell *const *bend_echoes, int bends,
                           long frames)
 {
-	FOR_EACH_LANE(lane)
-	{
+	FOR_EACH_LANE (lane) {
 		/* The residual is handled as one more bend, the last. */
 		vfloat products[MAX_BENDS + 1][MAX_BENDS + 1] = {0}, echo_energy = {0}, noise = {0};
 		vcomplex with_echo[MAX_BENDS + 1] = {0}, column[MAX_BENDS + 1];

@@ -15,7 +15,8 @@
 
 #define REPLAY_BLOCKS (long)125
 #define BACKGROUND_BLOCKS 64
-#define YOUNG_BLOCKS 300
+#define YOUNG_BLOCKS 190
+#define CLIPPED_PEAK 0.8f
 #define MAX_DRIFT 2e-3
 
 /* The filter works once it takes 10 dB, and has failed when this much of its estimate is wrong. */
@@ -198,7 +199,7 @@ static bool needs_fresh_start(struct live *live, long first)
 	if (live->other_filter || first - live->locked_at > 60 * live->hop)
 		return false;
 	live->heard_energy += ref_energy(live, first, first + live->hop);
-	return live->heard_energy > 2.2 * live->replayed_energy;
+	return live->heard_energy > 3.5 * live->replayed_energy;
 }
 
 /* Within 30 dB of the loudest reference of late. */
@@ -283,7 +284,9 @@ static void cancel_block(struct live *live, long first, long real_frames)
 
 		/* A young filter is too unsure to tell the near end, but fails only if that is
 		 * there. */
-		live->suppressors[m].suspects_near = live->young_blocks > 0 && live->success < 0.5;
+		live->suppressors[m].suspects_near = live->young_blocks > 0 && live->success < 0.6;
+		live->suppressors[m].is_clipped =
+		        vector_kernels()->peak(mic, 2 * hop) > CLIPPED_PEAK;
 		memset(live->residual_block[m] + real_frames, 0,
 		       (hop - real_frames) * sizeof(float));
 		if (live->lock->state == LOCK_NONE)

@@ -14,7 +14,7 @@
 
 #define AGEING 2e-06f
 #define TREND_WEIGHT 0.12f
-#define PRIOR_DECAY_DB 33
+#define PRIOR_DECAY_DB 38
 
 /* Spectra that fit after the oldest one in use, before all must be moved down. */
 #define SPARE_FRAMES 32
@@ -68,7 +68,7 @@ void live_filter_reset(struct live_filter *filter, float power_ratio)
 			for (int b = 0; b < TILE_BANDS; b++)
 				fresh.variance.band[b] = k % band.taps
 				                                 ? decay * fresh.variance.band[b]
-				                                 : 0.4f * power_ratio;
+				                                 : 0.45f * power_ratio;
 			band.state[k] = fresh;
 		}
 		band.noise = (struct level){0};
@@ -153,7 +153,7 @@ void live_filter_cancel(struct live_filter *filter, int mic, bool near_talks, co
 	const struct live_kernels *kernels = live_kernels();
 	struct filter_tile *bands = filter->bands + mic * filter->tiles;
 	int speakers = filter->config->speakers;
-	float ageing = AGEING + (float)square(1.6 * fmax(0, fmax(filter->mismatch[mic],
+	float ageing = AGEING + (float)square(2.5 * fmax(0, fmax(filter->mismatch[mic],
 	                                                         -0.3 * filter->mismatch[mic]) -
 	                                                            (near_talks ? 0.3 : 0.1)));
 

@@ -11,7 +11,7 @@
 
 /* The near end must be this far over the background, and over the echo removed. */
 #define BACKGROUND_MARGIN 5.0f
-#define REMOVED_MARGIN 0.003f
+#define REMOVED_MARGIN 0.005f
 
 /* A voice in noise shows only in the lowest two tiles. */
 #define LOW_TILE_WEIGHT 3.5f
@@ -34,8 +34,7 @@ SIMD_INLINE void s_store(struct spectrum spectrum, long bin, vcomplex value)
 static void predict(struct filter_tile *tile, const struct cell *const *ref, float ageing,
                     struct spectrum echo)
 {
-	FOR_EACH_LANE(lane)
-	{
+	FOR_EACH_LANE (lane) {
 		struct correction pending = {c_load(&tile->gain, lane), l_load(&tile->shrink, lane),
 		                             v_splat(ageing)};
 		struct prediction next =
@@ -55,8 +54,7 @@ static struct misfit observe(struct filter_tile *tiles, long count, long measure
 	for (long i = 0; i < count; i++) {
 		struct filter_tile *tile = &tiles[i];
 
-		FOR_EACH_LANE(lane)
-		{
+		FOR_EACH_LANE (lane) {
 			vcomplex error = s_load(residual, i * TILE_BANDS + lane);
 			vfloat noise = NOISE_KEEP * l_load(&tile->filter.noise, lane) +
 			               (1 - NOISE_KEEP) * c_power(error);
@@ -106,9 +104,10 @@ SIMD_INLINE vfloat track_background(struct suppressor_tile *tile, int lane, vflo
 static void hear_background(struct suppressor_tile *tiles, long count, struct spectrum mic)
 {
 	for (long i = 0; i < count; i++)
-		FOR_EACH_LANE(lane)
-	l_store(&tiles[i].floor, lane,
-	        track_background(&tiles[i], lane, c_power(s_load(mic, i * TILE_BANDS + lane))));
+		FOR_EACH_LANE (lane)
+			l_store(&tiles[i].floor, lane,
+			        track_background(&tiles[i], lane,
+			                         c_power(s_load(mic, i * TILE_BANDS + lane))));
 }
 
 SIMD_INLINE void update_cue(struct residual_frame *frame, enum cue cue, int lane, float keep,
@@ -126,8 +125,7 @@ static float listen(struct suppressor_tile *tiles, long count, long measured,
 		struct suppressor_tile *tile = &tiles[i];
 		struct residual_frame *frame = &tile->frame;
 
-		FOR_EACH_LANE(lane)
-		{
+		FOR_EACH_LANE (lane) {
 			vfloat power = c_power(s_load(residual, i * TILE_BANDS + lane));
 			vfloat removed = c_power(c_load(&cues->filter[i].echo, lane));
 			vfloat background = track_background(tile, lane, power);
@@ -144,8 +142,8 @@ static float listen(struct suppressor_tile *tiles, long count, long measured,
 			           v_splat(cues->broadband));
 			removed = l_load(&frame->cue[CUE_ECHO], lane);
 
-			vfloat echo =
-			        predicted(&tile->model, frame, lane) + cues->mismatch * removed;
+			vfloat echo = predicted(&tile->model, frame, lane) +
+			              cues->mismatch * removed + cues->clipping;
 			vfloat usual = cues->echo_margin * echo + BACKGROUND_MARGIN * background +
 			               REMOVED_MARGIN * removed;
 
@@ -190,8 +188,7 @@ static void suppress(struct suppressor_tile *tiles, long count, const struct gai
 	for (long i = 0; i < count; i++) {
 		struct suppressor_tile *tile = &tiles[i];
 
-		FOR_EACH_LANE(lane)
-		{
+		FOR_EACH_LANE (lane) {
 			long bin = i * TILE_BANDS + lane;
 			struct mixture power = {l_load(&tile->frame.power, lane),
 			                        l_load(&tile->echo, lane),

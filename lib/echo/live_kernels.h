@@ -31,6 +31,7 @@ struct live_cues {
 	const struct level *ref_power;
 	float broadband, overload;
 	float echo_margin; /* how far over the model a band must be to count as the near end */
+	float clipping;    /* power in each band from a microphone that the echo overloads */
 	float mismatch;    /* the share of the echo estimate that is taken to be wrong */
 };
 

@@ -12,23 +12,29 @@
 /* Evidence is the recent sum of surprise. It takes more to open the gate than to hold it open. */
 #define EVIDENCE_KEEP 0.7f
 #define OPENING_EVIDENCE 0.5f
-#define HOLDING_EVIDENCE 0.4f
+#define HOLDING_EVIDENCE 0.5f
 
 /* The gate stays open for half a second after the near end, then fades. */
 #define HANGOVER_BLOCKS 30
 #define RELEASE_KEEP 0.8f
 
 #define ECHO_MARGIN 4.8f
-#define SUSPICIOUS_ECHO_MARGIN 1.0f
+#define SUSPICIOUS_ECHO_MARGIN 1.4f
+
+#define OVERESTIMATE 0.45f
+#define SUSPICIOUS_OVERESTIMATE 0.2f
+
+/* Clipping spreads about this much of the echo's power over all bands. */
+#define CLIPPING_SHARE 0.5f
 
 #define LEARNING_RATE 0.02f
 #define QUIET_BLOCKS_TO_LEARN 10
 
 /* While the gate is open, only blocks with less surprise than this teach. */
-#define CALM_SURPRISE 0.1f
+#define CALM_SURPRISE 0.16f
 
 /* A mismatch over the least adds this many times its square of the estimate to the model. */
-#define LEAST_MISMATCH 0.06
+#define LEAST_MISMATCH 0.04
 #define MISMATCH_WEIGHT 15.0f
 
 struct live_suppressor live_suppressor_create(struct arena *arena, struct live_filter *filter,
@@ -53,12 +59,12 @@ void live_suppressor_reset(struct live_suppressor *suppressor, float power_ratio
                            bool has_variances)
 {
 	float shares[CUES] = {
-	        [CUE_ECHO] = 0.005f,
-	        [CUE_DOUBT] = has_variances ? 1.9f : 0,
+	        [CUE_ECHO] = 0.015f,
+	        [CUE_DOUBT] = has_variances ? 1.2f : 0,
 	        [CUE_EARLY] = power_ratio * (has_variances ? 1e-4f : 0.05f),
 	        [CUE_LATE] = power_ratio * 3e-4f,
 	        [CUE_BROADBAND] = power_ratio * 1e-4f,
-	        [CUE_OVERLOAD] = 0.003f,
+	        [CUE_OVERLOAD] = 0.027f,
 	};
 
 	for (long tile = 0; tile < suppressor->filter->tiles; tile++)
@@ -92,14 +98,19 @@ static void overlap_add(struct live_suppressor *s, float *frame, float *out)
 static float overload(struct live_suppressor *s, float echo_energy)
 {
 	s->loudest_echo = fmaxf(0.9995f * s->loudest_echo, echo_energy);
-	return echo_energy * (float)square(echo_energy / (s->loudest_echo + 1e-24f));
+	return overload_cue(echo_energy, s->loudest_echo);
 }
 
 static void suppress(struct live_suppressor *s)
 {
 	struct live_filter *filter = s->filter;
 	bool strong = filter->config->suppression == SUPPRESS_STRONG;
+
+	s->clipping = fmaxf(0.5f * s->clipping,
+	                    s->is_clipped ? CLIPPING_SHARE * filter->echo_energy[s->mic] : 0);
+
 	struct live_cues cues = {
+	        .clipping = s->clipping,
 	        .filter = filter->bands + s->mic * filter->tiles,
 	        .ref_power = filter->ref_power,
 	        .broadband = filter->broadband,
@@ -107,15 +118,14 @@ static void suppress(struct live_suppressor *s)
 	        .echo_margin = s->suspects_near ? SUSPICIOUS_ECHO_MARGIN : ECHO_MARGIN,
 	        .mismatch = MISMATCH_WEIGHT *
 	                    (float)square(fmax(0, filter->mismatch[s->mic] - LEAST_MISMATCH))};
-	struct gain_rule rule = {.overestimate = strong             ? 4
-	                                         : s->suspects_near ? 0.3f
-	                                                            : 0.65f,
-	                         .floor = strong ? 0.02f : 0.1f,
-	                         .noise_seed = s->noise_seed += (unsigned)filter->tiles};
+	struct gain_rule rule =
+	        gain_rule_for(filter->config->suppression,
+	                      s->suspects_near ? SUSPICIOUS_OVERESTIMATE : OVERESTIMATE,
+	                      s->noise_seed += (unsigned)filter->tiles);
 	float surprise = live_kernels()->listen(s->tiles, filter->tiles, filter->measured_tiles,
 	                                        &cues, filter->bins);
 
-	judge_presence(s, surprise, strong ? 2 : 1);
+	judge_presence(s, surprise, strong ? STRONG_CAUTION : 1);
 
 	bool teaches = s->quiet_blocks > QUIET_BLOCKS_TO_LEARN || surprise < CALM_SURPRISE;
 

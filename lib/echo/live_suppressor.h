@@ -13,6 +13,8 @@ struct live_suppressor {
 	long quiet_blocks; /* since it last talked */
 	float near;
 	float loudest_echo;
+	float clipping;
+	bool is_clipped;    /* set by the owner, if the microphone has reached full scale */
 	bool suspects_near; /* set by the owner, to be readier to hear the near end */
 	unsigned noise_seed;
 	bool overlap_is_plain; /* it comes from the untouched microphone */

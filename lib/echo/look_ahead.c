@@ -28,6 +28,10 @@
 /* Frames in one thread's job of analysis or synthesis. */
 #define JOB_FRAMES 64
 
+/* The curve is fitted again for a higher peak, or after a few windows. */
+#define NEW_PEAK_RATIO 1.2f
+#define PEAK_KEEP 0.9f
+
 #define MOVEMENT_TOP_HZ 8000
 
 struct worker {
@@ -164,8 +168,8 @@ static void fit_distortion(struct canceller *c)
 			loudest = at;
 		}
 	}
-	c->fitted_peak *= 0.9f;
-	if (peak > 1.2f * c->fitted_peak) {
+	c->fitted_peak *= PEAK_KEEP;
+	if (peak > NEW_PEAK_RATIO * c->fitted_peak) {
 		c->fitted_peak = peak;
 		distortion_fit(&c->curve, c->config, &c->mic, &c->ref, loudest,
 		               trend_between(c, loudest, loudest + span));

@@ -1,4 +1,7 @@
-/* An utterance is a run of frames over a low threshold that holds enough evidence in all. */
+/*
+ * The strict score finds utterances, by a cumulative sum (Page 1954) of its excess over the usual.
+ * The loose score then extends them through their quiet starts and ends.
+ */
 #include "echo/presence.h"
 
 #include <stdlib.h>
@@ -6,15 +9,19 @@
 
 #include "core/numeric.h"
 
+/* What echo alone scores at most, as a rule; the next two are multiples of it. */
 #define USUAL_SCORE 0.055f
 #define LOW_SCORE 2.0f
 #define LEAST_EVIDENCE 25.0f
-#define LONGEST_REACH 30
+
+/* No frame counts for more, so that a click is no utterance. */
+#define MOST_SCORE 0.4f
 
 /* In frames of 16 ms. */
-#define LONGEST_GAP (long)6
-#define LEAD_FRAMES (long)4
-#define TRAIL_FRAMES (long)10
+#define LONGEST_REACH 30
+#define LONGEST_GAP 6
+#define LEAD_FRAMES 4
+#define TRAIL_FRAMES 10
 #define FADE_FRAMES 4
 
 void smooth_both_ways(float *values, long count, float keep)
@@ -60,7 +67,7 @@ void find_near_end(float *near, float *loose, const float *strict, long frames, 
 		last = first;
 		for (long t = first; t < frames && evidence >= 0; t++) {
 			evidence = fminf(evidence, usual * LEAST_EVIDENCE) +
-			           fminf(strict[t], 0.4f) - usual;
+			           fminf(strict[t], MOST_SCORE) - usual;
 			if (evidence >= fminf(most, usual * LEAST_EVIDENCE)) {
 				most = fmaxf(most, evidence);
 				last = t;

@@ -6,6 +6,30 @@
 
 /* The background is the quietest sound within this many blocks: 2.5 s each way. */
 #define BACKGROUND_REACH 20
+#define QUIET_RATIO 2.5f
+
+/* A first guess gives the cues this part of the power, or less if the filter removed little. */
+#define GUESSED_PART 0.3f
+#define LEAST_GUESSED_PART 0.03f
+
+/* Limits of the steady share: at first, and ever. */
+#define FIRST_STEADY 0.1f
+#define LEAST_STEADY 0.01f
+
+/* The near end must be this far over the model and the background. */
+#define ECHO_MARGIN 3.0f
+#define BACKGROUND_MARGIN 5.0f
+
+/* For the strict score the model's level follows the residual's, with these limits. */
+#define LEVEL_KEEP 0.85f
+#define MOST_LEVEL 100.0f
+
+/* And the near end must be over these shares of the echo removed, in its band and in all. */
+#define BAND_MASKING 0.03f
+#define BROADBAND_MASKING 0.02f
+
+/* A frame's neighbours in time each have this share in the power that sets its gain. */
+#define NEIGHBOUR_SHARE 0.15f
 
 SIMD_INLINE vfloat ref_power(const struct residual_tile *tile, long t, int lane)
 {
@@ -16,12 +40,9 @@ SIMD_INLINE vfloat ref_power(const struct residual_tile *tile, long t, int lane)
 	return power;
 }
 
-static void gather(const struct residual_tile *tile)
+static void gather_cues(const struct residual_tile *tile)
 {
-	const float early_keep = 0.6f, late_keep = 0.88f, echo_keep = 0.5f, doubt_keep = 0.5f;
-
-	FOR_EACH_LANE(lane)
-	{
+	FOR_EACH_LANE (lane) {
 		vfloat echo = {0}, doubt = {0}, early = {0}, late = {0};
 
 		for (long t = 0; t < tile->signals.frames; t++) {
@@ -31,10 +52,10 @@ static void gather(const struct residual_tile *tile)
 			        c_power(c_subtract(c_load(&tile->signals.mic[t], lane), residual));
 			vfloat disagreement = l_load(&tile->doubt[t], lane);
 
-			echo = echo_keep * echo + removed + 0.5f * v_pool(removed);
-			doubt = doubt_keep * doubt + disagreement + 1.f * v_pool(disagreement);
-			late = late_keep * late + early;
-			early = early_keep * early + ref_power(tile, t, lane) +
+			echo = ECHO_KEEP * echo + removed + 0.5f * v_pool(removed);
+			doubt = ECHO_KEEP * doubt + disagreement + v_pool(disagreement);
+			late = LATE_KEEP * late + early;
+			early = EARLY_KEEP * early + ref_power(tile, t, lane) +
 			        0.2f * v_pool(ref_power(tile, t + 1, lane));
 			l_store(&frame->power, lane, c_power(residual));
 			l_store(&frame->cue[CUE_ECHO], lane, echo);
@@ -48,13 +69,13 @@ static void gather(const struct residual_tile *tile)
 }
 
 /* Minimum statistics (Martin 2001); averaging the blocks near the minimum removes its bias. */
-static void measure_background(const struct residual_tile *tile, struct level *work)
+static void measure_background(const struct residual_tile *tile)
 {
+	struct level *work = tile->work;
 	long blocks = divide_up(tile->signals.frames, BACKGROUND_BLOCK);
 	long last_start = max_long(tile->signals.end_whole - BACKGROUND_BLOCK, 0);
 
-	FOR_EACH_LANE(lane)
-	{
+	FOR_EACH_LANE (lane) {
 		for (long b = 0; b < blocks; b++) {
 			long start =
 			        min_long(max_long(b * BACKGROUND_BLOCK, tile->signals.first_whole),
@@ -75,7 +96,7 @@ static void measure_background(const struct residual_tile *tile, struct level *w
 			for (long i = first; i < end; i++)
 				least = v_min(least, l_load(&work[i], lane));
 			for (long i = first; i < end; i++) {
-				vint quiet = l_load(&work[i], lane) <= 2.5f * least;
+				vint quiet = l_load(&work[i], lane) <= QUIET_RATIO * least;
 
 				sum += v_select(quiet, l_load(&work[i], lane), zero);
 				count += v_select(quiet, v_splat(1), zero);
@@ -85,12 +106,18 @@ static void measure_background(const struct residual_tile *tile, struct level *w
 	}
 }
 
+static void gather(const struct residual_tile *tile)
+{
+	gather_cues(tile);
+	measure_background(tile);
+}
+
 SIMD_INLINE vfloat background_at(const struct residual_tile *tile, long t, int lane)
 {
 	return l_load(&tile->background[(unsigned long)t / BACKGROUND_BLOCK], lane);
 }
 
-/* So does the disagreement of the two directions, which should be over the error of their mean. */
+/* The two directions disagree more under the near end too, and by more than their mean errs. */
 SIMD_INLINE vfloat bounded(enum cue cue, vfloat share)
 {
 	return cue == CUE_DOUBT ? v_min(share, v_splat(0.2f)) : capped(cue, share);
@@ -99,8 +126,7 @@ SIMD_INLINE vfloat bounded(enum cue cue, vfloat share)
 static void guess(struct residual_model *model, const struct residual_tile *tile, const int *listed,
                   long count, float steady_part)
 {
-	FOR_EACH_LANE(lane)
-	{
+	FOR_EACH_LANE (lane) {
 		vfloat power = {0}, background = {0}, cues[CUES] = {0};
 
 		for (long i = 0; i < count; i++) {
@@ -111,23 +137,21 @@ static void guess(struct residual_model *model, const struct residual_tile *tile
 				cues[c] += l_load(&tile->frames[listed[i]].cue[c], lane);
 		}
 		l_store(&model->steady, lane,
-		        0.1f + steady_part * power / (background + 1e-6f * power));
+		        FIRST_STEADY + steady_part * power / (background + 1e-6f * power));
 		for (int c = 0; c < CUES; c++)
 			l_store(&model->share[c], lane,
-			        bounded(c, 0.3f / CUES *
-			                           v_min(power,
-			                                 0.3f * cues[CUE_ECHO] + 0.03f * power) /
-			                           (cues[c] + 1e-8f * power + TINY_POWER)));
+			        bounded(c,
+			                GUESSED_PART / CUES *
+			                        v_min(power, GUESSED_PART * cues[CUE_ECHO] +
+			                                             LEAST_GUESSED_PART * power) /
+			                        (cues[c] + power / MOST_ECHO_GAIN + TINY_POWER)));
 	}
 }
 
 /* Neighbouring bands lend evidence, and some inertia holds a cue that the frames do not excite. */
 SIMD_INLINE vfloat growth(vfloat seen, vfloat expected)
 {
-	vfloat ratio =
-	        (seen + 1.f * v_pool(seen) + 0.5f) / (expected + 1.f * v_pool(expected) + 0.5f);
-
-	return ratio;
+	return (seen + v_pool(seen) + 0.5f) / (expected + v_pool(expected) + 0.5f);
 }
 
 /*
@@ -137,10 +161,7 @@ SIMD_INLINE vfloat growth(vfloat seen, vfloat expected)
 static void improve(struct residual_model *model, const struct residual_tile *tile,
                     const int *listed, long count)
 {
-	const float outlier = 15.0f;
-
-	FOR_EACH_LANE(lane)
-	{
+	FOR_EACH_LANE (lane) {
 		vfloat up[CUES] = {0}, down[CUES] = {0}, steady_up = {0}, steady_down = {0};
 
 		for (long i = 0; i < count; i++) {
@@ -148,8 +169,8 @@ static void improve(struct residual_model *model, const struct residual_tile *ti
 			vfloat steady =
 			        l_load(&model->steady, lane) * background_at(tile, listed[i], lane);
 			vfloat inverse = 1 / (predicted(model, frame, lane) + steady);
-			vfloat ratio =
-			        v_min(l_load(&frame->power, lane) * inverse, v_splat(outlier));
+			vfloat ratio = v_min(l_load(&frame->power, lane) * inverse,
+			                     v_splat(OUTLIER_RATIO));
 
 			steady_up += steady * inverse * ratio;
 			steady_down += steady * inverse;
@@ -169,21 +190,20 @@ static void improve(struct residual_model *model, const struct residual_tile *ti
 		}
 		l_store(&model->steady, lane,
 		        v_max(l_load(&model->steady, lane) * growth(steady_up, steady_down),
-		              v_splat(0.01f)));
+		              v_splat(LEAST_STEADY)));
 	}
 }
 
-static void surprise(const struct residual_model *model, const struct residual_tile *tile,
-                     float *loose, float *strict)
+/* By frame, the logarithm of the residual's level over the model's. `work` is as long. */
+static void measure_level(const struct residual_model *model, const struct residual_tile *tile,
+                          float *level, float *work)
 {
-	const float echo_margin = 3.f, background_margin = 5.f;
 	long frames = tile->signals.frames;
 
 	for (long t = 0; t < frames; t++) {
 		vfloat excess = {0}, weight = {0};
 
-		FOR_EACH_LANE(lane)
-		{
+		FOR_EACH_LANE (lane) {
 			vfloat echo = predicted(model, &tile->frames[t], lane);
 			vfloat inverse = 1 / (echo + background_at(tile, t, lane));
 
@@ -192,32 +212,35 @@ static void surprise(const struct residual_model *model, const struct residual_t
 			                      v_splat(0.01f)));
 			weight += echo * inverse;
 		}
-		strict[t] = v_sum(excess);
-		loose[t] = v_sum(weight);
+		level[t] = v_sum(excess);
+		work[t] = v_sum(weight);
 	}
-	smooth_both_ways(strict, frames, 0.85f);
-	smooth_both_ways(loose, frames, 0.85f);
-	for (long t = 0; t < frames; t++) {
+	smooth_both_ways(level, frames, LEVEL_KEEP);
+	smooth_both_ways(work, frames, LEVEL_KEEP);
+	/* The logarithm of a band's power averages about this much under that of its mean. */
+	for (long t = 0; t < frames; t++)
+		level[t] = level[t] / (work[t] + 1) + 0.7f;
+}
+
+static void surprise(const struct residual_model *model, const struct residual_tile *tile,
+                     float *loose, float *strict)
+{
+	measure_level(model, tile, strict, loose);
+	for (long t = 0; t < tile->signals.frames; t++) {
 		const struct residual_frame *frame = &tile->frames[t];
-		vfloat level = v_clamp(v_exp(v_splat(strict[t] / (loose[t] + 1) + 0.7f)), 1, 100.f);
+		vfloat level =
+		        v_clamp(ECHO_MARGIN * v_exp(v_splat(strict[t])), ECHO_MARGIN, MOST_LEVEL);
 		vfloat loose_sum = {0}, strict_sum = {0};
 
-		FOR_EACH_LANE(lane)
-		{
-			vfloat echo = echo_margin * predicted(model, frame, lane),
+		FOR_EACH_LANE (lane) {
+			vfloat echo = ECHO_MARGIN * predicted(model, frame, lane),
 			       power = l_load(&frame->power, lane);
-			vfloat background = background_margin * background_at(tile, t, lane);
-			vfloat masked = 0.03f * l_load(&frame->cue[CUE_ECHO], lane) +
-			                0.02f * tile->echo_level[t];
+			vfloat background = BACKGROUND_MARGIN * background_at(tile, t, lane);
+			vfloat masked = BAND_MASKING * l_load(&frame->cue[CUE_ECHO], lane) +
+			                BROADBAND_MASKING * tile->echo_level[t];
 
-			loose_sum += v_log(v_clamp(power / (echo + background), 1, 1e3f));
-			strict_sum += v_log(
-			        v_clamp(power / (echo +
-			                         v_min((3.0f * level - 1) * echo,
-			                               1.f * l_load(&frame->cue[CUE_ECHO], lane) +
-			                                       100.f * echo) +
-			                         background + masked),
-			                1, 1e3f));
+			loose_sum += surprise_at(power, echo + background);
+			strict_sum += surprise_at(power, level * echo + background + masked);
 		}
 		loose[t] = v_sum(loose_sum);
 		strict[t] = v_sum(strict_sum);
@@ -232,9 +255,10 @@ SIMD_INLINE void suppress_cell(const struct residual_model *model, const struct 
 	                            *after = frame + (t + 1 < tile->signals.frames);
 	vfloat echo = predicted(model, frame, lane),
 	       background = background_at(tile, t, lane) *
-	                    v_clamp(1.0f * l_load(&model->steady, lane), 0.01f, 1);
-	vfloat power = (1 - 2 * 0.15f) * l_load(&frame->power, lane) +
-	               0.15f * (l_load(&before->power, lane) + l_load(&after->power, lane));
+	                    v_clamp(l_load(&model->steady, lane), LEAST_STEADY, 1);
+	vfloat power =
+	        (1 - 2 * NEIGHBOUR_SHARE) * l_load(&frame->power, lane) +
+	        NEIGHBOUR_SHARE * (l_load(&before->power, lane) + l_load(&after->power, lane));
 
 	*kept = suppressed(*kept, (struct mixture){power, echo, background}, rule, tile->near[t],
 	                   c_noise(rule->noise_seed + t, lane));
@@ -244,8 +268,7 @@ static void suppress(const struct residual_model *model, const struct residual_t
                      const struct gain_rule *rule, struct cell *removed)
 {
 	for (long t = 0; t < tile->signals.frames; t++) {
-		FOR_EACH_LANE(lane)
-		{
+		FOR_EACH_LANE (lane) {
 			vcomplex kept = c_load(&tile->residual[t], lane);
 
 			if (rule)
@@ -256,5 +279,5 @@ static void suppress(const struct residual_model *model, const struct residual_t
 	}
 }
 
-const struct residual_kernels KERNEL_TABLE(residual_kernels) = {
-        gather, measure_background, guess, improve, surprise, suppress};
+const struct residual_kernels KERNEL_TABLE(residual_kernels) = {gather, guess, improve, surprise,
+                                                                suppress};

@@ -2,6 +2,7 @@
 #define ECHO_RESIDUAL_KERNELS_H
 
 #include "echo/band_kernels.h"
+#include "echo/canceller.h"
 
 /* What the power of the echo left in a band is predicted from. */
 enum cue {
@@ -13,6 +14,18 @@ enum cue {
 	CUE_OVERLOAD,  /* a high power of the echo in all bands, for a microphone that clips */
 	CUES,
 };
+
+/* What a cue keeps from one frame to the next. LATE_KEEP is a reverberation time of 1.7 s. */
+#define ECHO_KEEP 0.5f
+#define EARLY_KEEP 0.6f
+#define LATE_KEEP 0.88f
+
+static inline float overload_cue(float echo, float loudest_echo)
+{
+	float share = echo / (loudest_echo + TINY_POWER);
+
+	return echo * share * share;
+}
 
 /* The background is measured in blocks of this many frames. */
 #define BACKGROUND_BLOCK 8
@@ -33,8 +46,8 @@ struct residual_tile {
 	const struct cell *residual;
 	const struct level *doubt;
 	const float *broadband, *overload, *echo_level; /* by frame */
-	const float *near;        /* by frame: 1 where the near end talks, 0 where it is silent */
-	struct level *background; /* by block */
+	const float *near; /* by frame: 1 where the near end talks, 0 where it is silent */
+	struct level *background, *work; /* by block */
 	struct residual_frame *frames;
 };
 
@@ -44,11 +57,20 @@ struct gain_rule {
 	unsigned noise_seed; /* of frame 0; each later frame adds 1 */
 };
 
+/* Strong suppression asks for this much more evidence of the near end. */
+#define STRONG_CAUTION 2
+
+static inline struct gain_rule gain_rule_for(enum suppression suppression, float overestimate,
+                                             unsigned noise_seed)
+{
+	if (suppression == SUPPRESS_STRONG)
+		return (struct gain_rule){4 * overestimate, 0.02f, noise_seed};
+	return (struct gain_rule){overestimate, 0.1f, noise_seed};
+}
+
 struct residual_kernels {
-	/* Fills in tile->frames. */
+	/* Fills in the tile's frames and background. */
 	void (*gather)(const struct residual_tile *tile);
-	/* Fills in tile->background. `work` has room for twice the blocks. */
-	void (*measure_background)(const struct residual_tile *tile, struct level *work);
 	/* A model in which each cue explains an equal part of the listed frames' power, and steady
 	 * sound the part given. */
 	void (*guess)(struct residual_model *model, const struct residual_tile *tile,

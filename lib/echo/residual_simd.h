@@ -8,11 +8,6 @@
 #include "echo/complex_simd.h"
 #include "echo/residual_kernels.h"
 
-/* What a cue keeps from one frame to the next. LATE_KEEP is a reverberation time of 1.7 s. */
-#define ECHO_KEEP 0.5f
-#define EARLY_KEEP 0.6f
-#define LATE_KEEP 0.88f
-
 /* A band further over the model than this is probably the near end, and teaches no more. */
 #define OUTLIER_RATIO 12.0f
 
