@@ -1,3 +1,7 @@
+/*
+ * Two searches run until the lock is firm: one on the low band over all delays, and one on a
+ * wider band, which finds a short delay sooner.
+ */
 #include "align/live_lock.h"
 
 #include <stdlib.h>
@@ -7,6 +11,7 @@
 /* Evidence fades in about 1.6 s. */
 #define KEEP_PER_FRAME 0.99f
 
+/* Set so that unrelated voices almost never lock. */
 #define LOCK_SIGMAS 6.5
 #define UNLOCK_SIGMAS 4
 #define FIRM_SIGMAS 11
@@ -24,14 +29,16 @@
 /* The wide search covers delays up to a second, for the first 5 s that the reference sounds. */
 #define WIDE_RATE_HZ 16000
 #define WIDE_FRAMES 1250
-#define ONSET_KEEP 0.5f
-#define WIDE_SIGMAS 5.8
+#define WIDE_KEEP 0.98f
+#define WIDE_CREST 4
 
-/* Voices match by chance over so short a time, so its memory is short only just after a new, far
- * louder sound. */
+/* Just after a new and far louder sound, a shorter memory and less evidence will do. */
 #define ONSET_RATIO 4
 #define ONSET_BLOCKS 3
+#define ONSET_KEEP 0.5f
+#define ONSET_SIGMAS 5.8
 
+/* The low band has this long to bear out the wide one. */
 #define GRACE_FRAMES 20
 
 /* Once firmly locked there is no hurry, and frames are cheaper several at a time. */
@@ -84,23 +91,28 @@ static void watch_for_late_reference(struct live_lock *lock, long end_frame)
 	        found.sigmas > FIRM_SIGMAS && found.crest > LEAST_CREST && found.delay > LEAD;
 }
 
+/* Delays over a second are rare, and there are many of them for chance to choose from. */
+static double strength(struct delay_candidate found)
+{
+	double sigmas = found.crest > LEAST_CREST ? found.sigmas : 0;
+
+	if (found.excess > DIFFUSE_EXCESS)
+		sigmas = fmax(sigmas, LOCK_SIGMAS);
+	if (found.delay < -2)
+		return 0;
+	return found.delay < LOW_RATE_HZ ? sigmas : sigmas - 2;
+}
+
 static bool judge(struct live_lock *lock, struct delay_candidate found, bool is_idle,
                   double *delay_frames)
 {
 	double factor = (double)lock->mic.factor, moved = found.delay - *delay_frames / factor;
-	double sigmas = found.crest > LEAST_CREST ? found.sigmas : 0;
+	double sigmas = strength(found);
 	/* At no delay the filter cannot follow drift, so it moves as soon as the echo allows. */
 	bool can_move = (lock->state == LOCK_TENTATIVE || *delay_frames == 0) &&
 	                found.onset - *delay_frames / factor > 2 * LEAD;
 	bool is_new = lock->state == LOCK_NONE || moved < 0 || moved > REACH_AFTER || can_move;
 
-	if (found.excess > DIFFUSE_EXCESS && lock->state != LOCK_FIRM)
-		sigmas = fmax(sigmas, LOCK_SIGMAS + is_new * (lock->state == LOCK_NONE));
-	if (found.delay < -2)
-		sigmas = 0;
-	/* Long delays are rare, and there are many for chance to choose from. */
-	if (is_new && found.delay > LOW_RATE_HZ)
-		sigmas -= 2;
 	if (lock->state == LOCK_TENTATIVE && --lock->grace_frames < 0 && sigmas < UNLOCK_SIGMAS) {
 		lock->state = LOCK_NONE;
 		lock->caution_sigmas = fmin(lock->caution_sigmas + 1, 2);
@@ -148,11 +160,11 @@ static bool catch_onset(struct live_lock *lock, const struct tape *mic, const st
 		return false;
 
 	bool is_onset = lock->rising_blocks > 0;
-	struct delay_candidate found =
-	        delay_search_add(lock->wide_search, first, frames, is_onset ? ONSET_KEEP : 0.98f);
+	struct delay_candidate found = delay_search_add(lock->wide_search, first, frames,
+	                                                is_onset ? ONSET_KEEP : WIDE_KEEP);
 
-	if (found.sigmas < (is_onset ? WIDE_SIGMAS : 6.5) + lock->caution_sigmas ||
-	    found.crest < 4 || found.delay < 0)
+	if (found.sigmas < (is_onset ? ONSET_SIGMAS : LOCK_SIGMAS) + lock->caution_sigmas ||
+	    found.crest < WIDE_CREST || found.delay < 0)
 		return false;
 	lock->state = LOCK_TENTATIVE;
 	lock->grace_frames = GRACE_FRAMES;

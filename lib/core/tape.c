@@ -6,6 +6,7 @@
 #include "core/audio.h"
 #include "core/memory.h"
 #include "core/numeric.h"
+#include "core/vector.h"
 
 static void set_capacity(struct tape *tape, long capacity)
 {
@@ -66,4 +67,26 @@ const float *tape_view(const struct tape *tape, int channel, long first, long co
 	samples_excerpt(spare, tape->samples[channel], tape->end - tape->first, first - tape->first,
 	                count);
 	return spare;
+}
+
+float tape_peak(const struct tape *tape, long first, long end)
+{
+	long start = clamp_long(first, tape->first, tape->end),
+	     count = clamp_long(end, start, tape->end) - start;
+	float peak = 0;
+
+	for (int c = 0; c < tape->channels; c++)
+		peak = fmaxf(peak, vector_kernels()->peak(tape_at(tape, c, start), count));
+	return peak;
+}
+
+double tape_energy(const struct tape *tape, long first, long end)
+{
+	long start = clamp_long(first, tape->first, tape->end),
+	     count = clamp_long(end, start, tape->end) - start;
+	double energy = 0;
+
+	for (int c = 0; c < tape->channels; c++)
+		energy += vector_energy(tape_at(tape, c, start), count);
+	return energy;
 }

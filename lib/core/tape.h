@@ -27,4 +27,8 @@ static inline float *tape_at(const struct tape *tape, int channel, long frame)
 /* `count` frames in a row: in place if all are held, else in `spare` with silence for the rest. */
 const float *tape_view(const struct tape *tape, int channel, long first, long count, float *spare);
 
+/* Over all channels, and over those of the frames that are held. */
+float tape_peak(const struct tape *tape, long first, long end);
+double tape_energy(const struct tape *tape, long first, long end);
+
 #endif

@@ -18,3 +18,9 @@ TEST(a_line_far_from_the_origin_is_exact_and_follows_the_weights)
 	ck_assert_double_eq_tol(line_fit(&sums).slope, 2, 1e-6);
 	ck_assert_double_eq_tol(line_fit(&sums).intercept / 2e9, -1, 1e-6);
 }
+
+TEST(a_quantile_has_its_share_before_it)
+{
+	ck_assert(quantile((double[]){5, 1, 4, 2, 3}, 5, 0.4) == 3);
+	ck_assert(quantile((double[]){7}, 1, 0.99) == 7);
+}

@@ -44,26 +44,18 @@ struct fit {
 	struct cell *echo, *bend_echoes[MAX_BENDS];
 };
 
-float tape_peak(const struct tape *tape, long first, long count)
+void distorted_warp(const struct curve *curve, const struct tape *ref, int speaker, double start,
+                    double step, float *out, long count, float *spare)
 {
-	long start = clamp_long(first, tape->first, tape->end);
-	long end = clamp_long(first + count, start, tape->end);
-	float peak = 0;
+	long first = (long)floor(start) - WARP_REACH,
+	     needed = count + count / 100 + 2 * WARP_REACH + 2;
+	const float *x = tape_view(ref, speaker, first, needed, spare);
 
-	for (int c = 0; c < tape->channels; c++)
-		peak = fmaxf(peak, vector_kernels()->peak(tape_at(tape, c, start), end - start));
-	return peak;
-}
-
-const float *distorted_view(const struct curve *curve, const struct tape *ref, int speaker,
-                            long first, long count, float *spare)
-{
-	const float *x = tape_view(ref, speaker, first, count, spare);
-
-	if (curve->count == 0)
-		return x;
-	distortion_kernels()->shape(spare, x, count, curve);
-	return spare;
+	if (curve->count > 0) {
+		distortion_kernels()->shape(spare, x, needed, curve);
+		x = spare;
+	}
+	warp(out, count, x, needed, start - (double)first, step);
 }
 
 static long ref_samples(const struct fit *fit)
@@ -74,12 +66,10 @@ static long ref_samples(const struct fit *fit)
 static struct tiles *analyse_ref(struct fit *fit, const struct curve *curve)
 {
 	struct tiles *tiles = arena_alloc(&fit->arena, fit->speakers, sizeof *tiles);
-	long first = (long)floor(fit->ref_start) - WARP_REACH, count = ref_samples(fit);
 
 	for (int s = 0; s < fit->speakers; s++) {
-		warp(fit->warped, count - fit->hop,
-		     distorted_view(curve, fit->ref, s, first, count, fit->spare), count,
-		     fit->ref_start - (double)first, fit->ref_step);
+		distorted_warp(curve, fit->ref, s, fit->ref_start, fit->ref_step, fit->warped,
+		               ref_samples(fit), fit->spare);
 		tiles[s] = tiles_create(&fit->arena, fit->tiles, REF_FRAMES);
 		tiles_analyse(&tiles[s], &fit->bank, fit->warped, 0, REF_FRAMES);
 	}
@@ -234,8 +224,9 @@ bool distortion_fit(struct curve *curve, const struct echo_config *config, const
 	                  .ref_step = 1 - trend.drift};
 	struct curve fitted;
 
-	fit.peak = tape_peak(ref, (long)fit.ref_start + TAPS * hop, FRAMES * hop);
-	fit.spare = arena_floats(&fit.arena, ref_samples(&fit));
+	fit.peak = tape_peak(ref, (long)fit.ref_start + TAPS * hop,
+	                     (long)fit.ref_start + (TAPS + FRAMES) * hop);
+	fit.spare = arena_floats(&fit.arena, 2 * ref_samples(&fit));
 	fit.warped = arena_floats(&fit.arena, ref_samples(&fit));
 	fit.filters = arena_alloc(&fit.arena, fit.tiles, sizeof *fit.filters);
 	fit.echo = arena_alloc(&fit.arena, FRAMES, sizeof *fit.echo);

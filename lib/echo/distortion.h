@@ -18,14 +18,11 @@
 bool distortion_fit(struct curve *curve, const struct echo_config *config, const struct tape *mic,
                     const struct tape *ref, long first, struct delay_trend trend);
 
-/* The largest magnitude in some frames of a tape, which need not all be held. */
-float tape_peak(const struct tape *tape, long first, long count);
-
 /*
- * Frames of one loudspeaker's reference, through the curve. `spare` has room for `count`, and
- * the result is there or on the tape.
+ * As warp(), on one loudspeaker's reference after the curve. `spare` has room for twice `count`,
+ * or for 128 if that is more.
  */
-const float *distorted_view(const struct curve *curve, const struct tape *ref, int speaker,
-                            long first, long count, float *spare);
+void distorted_warp(const struct curve *curve, const struct tape *ref, int speaker, double start,
+                    double step, float *out, long count, float *spare);
 
 #endif

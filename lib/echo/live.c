@@ -11,19 +11,36 @@
 #include "core/numeric.h"
 #include "echo/distortion.h"
 #include "echo/limiter.h"
+#include "echo/live_health.h"
 #include "echo/live_suppressor.h"
 
-#define REPLAY_BLOCKS (long)125
+#define REPLAY_BLOCKS 125
+#define IDLE_REPLAY_BLOCKS 16 /* the echo is new, and older blocks would teach that there is none  \
+	                       */
+#define QUIET_SHARE 1e-4 /* of the energy replayed, under which blocks at its start are skipped */
 #define BACKGROUND_BLOCKS 64
-#define YOUNG_BLOCKS 190
-#define CLIPPED_PEAK 0.8f
+
+/* The first variances were a guess if this much more sound follows within a second. */
+#define FRESH_START_GROWTH 3.5
+#define FRESH_START_BLOCKS 60
+
+/* The drift loop's gains. It grows stiffer as it settles, and more so while the filter works. */
+#define DELAY_GAIN 0.2
+#define FIRST_DRIFT_GAIN 0.02
+#define DOUBTED_DRIFT_GAIN 0.005
+#define WORKING_DRIFT_GAIN 0.003
+#define SETTLING_RATE 0.005
 #define MAX_DRIFT 2e-3
 
-/* The filter works once it takes 10 dB, and has failed when this much of its estimate is wrong. */
-#define CANCELLING_RATIO 0.1
-#define FAILED_MISMATCH 0.25
-#define PATIENCE_BLOCKS 30
-#define IDLE_SHARE 0.02
+/* Under this delay, interpolation would need frames that have not come yet. */
+#define LEAST_WARPED_DELAY (WARP_REACH + 2)
+
+/* The curve is fitted again for a higher peak, or after a few minutes. */
+#define NEW_PEAK_RATIO 1.4f
+#define PEAK_KEEP 0.998f
+
+/* A residual with this many times the microphone's energy is not used. */
+#define HARMFUL_RATIO 2.5
 
 struct live {
 	struct arena arena;
@@ -43,13 +60,7 @@ struct live {
 	double drift_gain;
 	long locked_at, trouble_since, replay_from; /* frames */
 	double replayed_energy, heard_energy;       /* of the reference since trouble began */
-	double mic_power, residual_power, echo_power, ref_power;
-	double working_gain; /* the echo's power over the reference's, when the filter last worked
-	                      */
-	double loudest_ref;
-	long young_blocks; /* of sound, left until the filter should have converged */
-	double success;    /* the recent share of them in which it helped */
-	long patience;     /* blocks of sound until the filter is doubted */
+	struct live_health health;
 	long jumps;
 
 	struct curve curve;
@@ -62,23 +73,17 @@ struct live {
 
 static void align_block(struct live *live, long first)
 {
-	long hop = live->hop, needed = hop + hop / 100 + 2 * WARP_REACH + 2;
+	long hop = live->hop;
 	double delay = delay_at(live->trend, (double)first), step = 1 - live->trend.drift;
 
-	/* Interpolation would need frames that have not come yet. */
-	if (delay < WARP_REACH + 2) {
+	if (delay < LEAST_WARPED_DELAY) {
 		delay = fmax(round(delay), 0);
 		step = 1;
 	}
-
-	double start = (double)first - delay;
-	long from = (long)floor(start) - WARP_REACH;
-
 	for (int s = 0; s < live->config->speakers; s++) {
 		memcpy(live->aligned[s], live->aligned[s] + hop, hop * sizeof(float));
-		warp(live->aligned[s] + hop, hop,
-		     distorted_view(&live->curve, &live->ref, s, from, needed, live->spare), needed,
-		     start - (double)from, step);
+		distorted_warp(&live->curve, &live->ref, s, (double)first - delay, step,
+		               live->aligned[s] + hop, hop, live->spare);
 	}
 }
 
@@ -101,38 +106,29 @@ static void filter_block(struct live *live, long first)
 			live_filter_inspect(live->filter, m, live->mic_block[m],
 			                    live->residual_block[m]);
 		else
-			live_filter_cancel(live->filter, m, live->suppressors[m].evidence > 3.f,
+			live_filter_cancel(live->filter, m,
+			                   live_suppressor_is_sure_of_near(&live->suppressors[m]),
 			                   live->mic_block[m], live->residual_block[m]);
 	}
 }
 
-/* A second-order loop, which grows stiffer as it settles. */
 static void follow_drift(struct live *live, long next_first)
 {
 	double lateness = clamp(live_filter_lateness(live->filter), -(double)live->hop / 256,
 	                        (double)live->hop / 256);
 	double delay = delay_at(live->trend, (double)next_first);
 
-	if (delay < WARP_REACH + 2) {
+	if (delay < LEAST_WARPED_DELAY) {
 		live->trend = (struct delay_trend){(double)next_first, delay, 0};
 		return;
 	}
 	live->trend = (struct delay_trend){
-	        (double)next_first, delay + 0.2 * lateness,
+	        (double)next_first, delay + DELAY_GAIN * lateness,
 	        clamp(live->trend.drift + live->drift_gain * lateness / (double)live->hop,
 	              -MAX_DRIFT, MAX_DRIFT)};
-	live->drift_gain += 0.005 * ((live->patience ? 0.003 : 0.005) - live->drift_gain);
-}
-
-static double tape_energy(const struct tape *tape, long first, long end)
-{
-	double energy = 0;
-
-	first = clamp_long(first, tape->first, tape->end);
-	for (int c = 0; c < tape->channels; c++)
-		energy += vector_energy(tape_at(tape, c, first),
-		                        clamp_long(end, first, tape->end) - first);
-	return energy;
+	live->drift_gain +=
+	        SETTLING_RATE * ((live->health.patience ? WORKING_DRIFT_GAIN : DOUBTED_DRIFT_GAIN) -
+	                         live->drift_gain);
 }
 
 static double ref_energy(const struct live *live, long first, long end)
@@ -146,13 +142,17 @@ static double ref_energy(const struct live *live, long first, long end)
 static void replay(struct live *live, long end)
 {
 	long hop = live->hop, first = max_long(live->replay_from, end - REPLAY_BLOCKS * hop);
-	double energy = ref_energy(live, first, end + hop);
+	double energy = ref_energy(live, first, end + hop),
+	       mic_energy = tape_energy(&live->mic, first, end + hop);
 
-	while (first < end && ref_energy(live, first, first + 2 * hop) < 1e-5 * energy)
+	while (first < end &&
+	       (ref_energy(live, first, first + 2 * hop) < QUIET_SHARE * energy ||
+	        tape_energy(&live->mic, first, first + 2 * hop) < QUIET_SHARE * mic_energy))
 		first += hop;
+	energy = ref_energy(live, first, end + hop);
+	mic_energy /= live->config->mics;
 
-	double mic_energy = tape_energy(&live->mic, first, end + hop) / live->config->mics;
-	float ratio = (float)(mic_energy / (energy + 1e-8 * mic_energy + 1e-20));
+	float ratio = (float)(mic_energy / (energy + mic_energy / MOST_ECHO_GAIN + TINY_POWER));
 
 	live->replayed_energy = live->heard_energy = energy;
 	live_filter_reset(live->filter, ratio);
@@ -183,65 +183,22 @@ static void lock_on(struct live *live, long first, double delay, bool was_firm)
 {
 	live->jumps += was_firm && delay != delay_at(live->trend, (double)first);
 	live->trend = (struct delay_trend){(double)first, delay, was_firm ? live->trend.drift : 0};
-	live->drift_gain = 0.02;
+	live->drift_gain = FIRST_DRIFT_GAIN;
 	live->locked_at = first;
-	live->replay_from = live->trouble_since;
-	live->young_blocks = YOUNG_BLOCKS;
-	live->success = 1;
+	live->replay_from =
+	        live->health.is_idle ? first - IDLE_REPLAY_BLOCKS * live->hop : live->trouble_since;
+	live_health_restart(&live->health);
 	if (!was_firm)
 		hear_background(live, first);
 	replay(live, first);
 }
 
-/* The levels that the filter started from were a guess if much more sound follows at once. */
 static bool needs_fresh_start(struct live *live, long first)
 {
-	if (live->other_filter || first - live->locked_at > 60 * live->hop)
+	if (live->other_filter || first - live->locked_at > FRESH_START_BLOCKS * live->hop)
 		return false;
 	live->heard_energy += ref_energy(live, first, first + live->hop);
-	return live->heard_energy > 3.5 * live->replayed_energy;
-}
-
-/* Within 30 dB of the loudest reference of late. */
-static bool is_playing(const struct live *live)
-{
-	return live->filter->broadband > 1e-3 * live->loudest_ref;
-}
-
-static void judge_filter(struct live *live, long first)
-{
-	live->loudest_ref = fmax(0.9995 * live->loudest_ref, live->filter->broadband);
-	live->mic_power += 0.1 * (vector_energy(live->mic_block[0], live->hop) - live->mic_power);
-	live->residual_power +=
-	        0.1 * (vector_energy(live->residual_block[0], live->hop) - live->residual_power);
-	live->echo_power += 0.02 * (live->filter->echo_energy[0] - live->echo_power);
-	live->ref_power += 0.02 * (live->filter->broadband - live->ref_power) + TINY_POWER;
-	if (is_playing(live) && live->young_blocks > 0) {
-		bool helps = vector_energy(live->residual_block[0], live->hop) <
-		             0.5 * vector_energy(live->mic_block[0], live->hop);
-
-		live->success += 0.12 * (helps - live->success);
-		live->young_blocks--;
-	}
-	if (live->residual_power < CANCELLING_RATIO * live->mic_power) {
-		live->trouble_since = first;
-		live->patience = PATIENCE_BLOCKS;
-		live->working_gain = live->echo_power / live->ref_power;
-	} else if (live->patience > 0) {
-		live->patience = live->filter->mismatch[0] > FAILED_MISMATCH
-		                         ? 0
-		                         : live->patience - is_playing(live);
-	}
-}
-
-static enum filter_health health(const struct live *live, long first)
-{
-	if (live->patience > 0)
-		return FILTER_WORKS;
-	if (live->echo_power < IDLE_SHARE * live->working_gain * live->ref_power &&
-	    first - live->locked_at > REPLAY_BLOCKS * live->hop)
-		return FILTER_IDLE;
-	return FILTER_DOUBTED;
+	return live->heard_energy > FRESH_START_GROWTH * live->replayed_energy;
 }
 
 /* Distortion is tried when the loudest moment so far has passed into the middle of the history. */
@@ -252,51 +209,55 @@ static void fit_distortion(struct live *live, long end)
 	if (end < span || end % quarter || live->lock->state != LOCK_FIRM)
 		return;
 
-	float peak = tape_peak(&live->ref, end - span + quarter - lround(live->trend.delay),
-	                       3 * quarter - quarter / 4);
+	long ref_end = end - lround(live->trend.delay);
+	float peak = tape_peak(&live->ref, ref_end - 3 * quarter, ref_end - quarter / 4);
 
-	live->fitted_peak *= 0.998f;
-	if (peak > 1.4f * live->fitted_peak) {
+	live->fitted_peak *= PEAK_KEEP;
+	if (peak > NEW_PEAK_RATIO * live->fitted_peak) {
 		live->fitted_peak = peak;
 		distortion_fit(&live->curve, live->config, &live->mic, &live->ref, end - span,
 		               live->trend);
 	}
 }
 
-static void cancel_block(struct live *live, long first, long real_frames)
+static void cancel_block(struct live *live, long first)
 {
 	bool was_firm = live->lock->state == LOCK_FIRM;
 	double delay = delay_at(live->trend, (double)first);
 	long hop = live->hop;
 
-	if (live_lock_update(live->lock, &live->mic, &live->ref, health(live, first), &delay))
+	if (live_lock_update(live->lock, &live->mic, &live->ref, live_health_verdict(&live->health),
+	                     &delay))
 		lock_on(live, first, delay, was_firm);
 	else if (live->lock->state != LOCK_NONE && needs_fresh_start(live, first))
 		replay(live, first);
 	if (live->lock->state != LOCK_NONE) {
 		filter_block(live, first);
 		follow_drift(live, first + hop);
-		judge_filter(live, first);
+		live_health_update(&live->health, live->filter, live->mic_block[0],
+		                   live->residual_block[0]);
+		if (live->health.is_working)
+			live->trouble_since = first;
 		fit_distortion(live, first + hop);
 	}
-	for (int m = 0; m < live->config->mics && !live->diverged; m++) {
-		const float *mic = tape_view(&live->mic, m, first - hop, 2 * hop, live->spare);
+}
 
-		/* A young filter is too unsure to tell the near end, but fails only if that is
-		 * there. */
-		live->suppressors[m].suspects_near = live->young_blocks > 0 && live->success < 0.6;
-		live->suppressors[m].is_clipped =
-		        vector_kernels()->peak(mic, 2 * hop) > CLIPPED_PEAK;
-		memset(live->residual_block[m] + real_frames, 0,
-		       (hop - real_frames) * sizeof(float));
-		if (live->lock->state == LOCK_NONE)
-			live_suppressor_bypass(&live->suppressors[m], mic, live->out[m]);
-		else if (vector_energy(live->residual[m], 2 * hop) >
-		         2.5 * vector_energy(mic, 2 * hop))
-			live_suppressor_run(&live->suppressors[m], mic, live->out[m]);
-		else
-			live_suppressor_run(&live->suppressors[m], live->residual[m], live->out[m]);
+static void suppress_block(struct live *live, int m, long first, long real_frames)
+{
+	long hop = live->hop;
+	const float *mic = tape_view(&live->mic, m, first - hop, 2 * hop, live->spare);
+
+	if (live->lock->state == LOCK_NONE) {
+		live_suppressor_bypass(&live->suppressors[m], mic, live->out[m]);
+		return;
 	}
+	memset(live->residual_block[m] + real_frames, 0, (hop - real_frames) * sizeof(float));
+
+	bool harms = vector_energy(live->residual[m], 2 * hop) >
+	             HARMFUL_RATIO * vector_energy(mic, 2 * hop);
+
+	live_suppressor_run(&live->suppressors[m], mic, harms ? mic : live->residual[m],
+	                    live_health_suspects_near(&live->health), live->out[m]);
 }
 
 static void write_block(struct live *live, long first, long frames)
@@ -309,7 +270,7 @@ static void write_block(struct live *live, long first, long frames)
 	                           .delay_s = live->trend.delay / live->config->rate_hz,
 	                           .drift = live->trend.drift};
 
-	block.far_alone = block.aligned && suppressor->near < 0.1f && is_playing(live);
+	block.far_alone = block.aligned && suppressor->near < 0.1f && live->health.is_playing;
 	for (int m = 0; m < live->config->mics; m++) {
 		live->mic_block[m] = tape_at(&live->mic, m, first);
 		limiter_apply(&live->limiters[m], live->mic_block[m], live->out[m], frames);
@@ -333,9 +294,11 @@ static void run(struct live *live)
 		                                                          &live->ref, hop);
 
 		got = live->streams->read(live->streams->state, mic, ref, hop, &ref_frames);
-		cancel_block(live, first, got);
+		cancel_block(live, first);
 		if (live->diverged)
 			return;
+		for (int m = 0; m < config->mics; m++)
+			suppress_block(live, m, first, got);
 		if (previous > 0)
 			write_block(live, first - hop, previous);
 	}

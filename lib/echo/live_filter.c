@@ -1,7 +1,7 @@
 /*
  * A partitioned frequency-domain Kalman filter (Kuech, Mabande and Enzner 2014), by overlap-save.
- * One partition a block is constrained to a causal half. When the residual points against the
- * echo estimate the path has changed, and the variances grow with the weights.
+ * One partition every other block is constrained to a causal half. When the residual points against
+ * the echo estimate the path has changed, and the variances grow with the weights.
  */
 #include "echo/live_filter.h"
 
@@ -12,9 +12,29 @@
 #include "echo/band_filter.h"
 #include "echo/bands.h"
 
-#define AGEING 2e-06f
+#define AGEING 2e-6f
 #define TREND_WEIGHT 0.12f
+
+/* The first variances, over the echo's power ratio; they fall over the filter as a room does. */
+#define FIRST_VARIANCE 0.45f
 #define PRIOR_DECAY_DB 38
+
+/* The mismatch counts as if this many bands showed none. */
+#define MISMATCH_PRIOR 5.0f
+#define MISMATCH_RATE 0.2f
+
+/*
+ * Its excess over the least, times the gain, squared, ages the filter. A louder echo counts less.
+ * The start of a word can look the same for a few blocks.
+ */
+#define LEAST_MISMATCH 0.1
+#define LEAST_AGREEMENT 0.3
+#define LASTING_BLOCKS 4
+#define MISMATCH_GAIN 2.5
+#define LOUDER_SHARE 0.3
+
+/* One over the square of 4.4 microseconds, in the units of the sums: bins of 31 Hz. */
+#define LATENESS_PRIOR 1.3e6
 
 /* Spectra that fit after the oldest one in use, before all must be moved down. */
 #define SPARE_FRAMES 32
@@ -68,7 +88,7 @@ void live_filter_reset(struct live_filter *filter, float power_ratio)
 			for (int b = 0; b < TILE_BANDS; b++)
 				fresh.variance.band[b] = k % band.taps
 				                                 ? decay * fresh.variance.band[b]
-				                                 : 0.45f * power_ratio;
+				                                 : FIRST_VARIANCE * power_ratio;
 			band.state[k] = fresh;
 		}
 		band.noise = (struct level){0};
@@ -86,6 +106,7 @@ void live_filter_hear(struct live_filter *filter, float *const *ref)
 	long kept = filter->partitions, bins = filter->tiles * TILE_BANDS;
 	bool full = ++filter->newest == filter->ref->frames;
 
+	filter->broadband = 0;
 	filter->newest = full ? kept : filter->newest;
 	memset(filter->ref_power, 0, filter->tiles * sizeof *filter->ref_power);
 	for (int s = 0; s < filter->config->speakers; s++) {
@@ -94,12 +115,12 @@ void live_filter_hear(struct live_filter *filter, float *const *ref)
 		for (long tile = 0; full && tile < filter->tiles; tile++)
 			memmove(tile_of(spectra, tile), tile_of(spectra, tile + 1) - kept,
 			        kept * sizeof(struct cell));
+		filter->broadband += (float)vector_energy(ref[s], 2 * filter->hop);
 		fft_forward(filter->fft, ref[s], filter->bins);
 		tiles_put(spectra, filter->newest, filter->bins);
 		vector->power(filter->samples, filter->bins, bins);
 		vector->add_scaled((float *)filter->ref_power, filter->samples, 1, bins);
 	}
-	filter->broadband = (float)vector_energy(ref[0], 2 * filter->hop);
 	filter->misfit = (struct misfit){0};
 	filter->blocks++;
 }
@@ -140,11 +161,42 @@ static void observe(struct live_filter *filter, int mic, const float *residual)
 	struct misfit misfit =
 	        live_kernels()->observe(filter->bands + mic * filter->tiles, filter->tiles,
 	                                filter->measured_tiles, filter->bins);
-	float against = -misfit.along / (misfit.echo + 5.f);
+	float against = -misfit.along / (misfit.echo + MISMATCH_PRIOR);
 
-	filter->mismatch[mic] += 0.2f * ((float)clamp(against, -1, 1) - filter->mismatch[mic]);
+	filter->mismatch[mic] +=
+	        MISMATCH_RATE * ((float)clamp(against, -1, 1) - filter->mismatch[mic]);
 	filter->misfit.lateness += misfit.lateness;
 	filter->misfit.slope += misfit.slope;
+}
+
+/* Whitening magnifies the edges of a block, which can mimic a mismatch; this figure cannot. */
+static void track_plain_mismatch(struct live_filter *filter, int mic, const float *echo,
+                                 const float *residual)
+{
+	double against =
+	        -vector_kernels()->dot(residual, echo, filter->hop) /
+	        (filter->echo_energy[mic] + vector_energy(residual, filter->hop) + TINY_POWER);
+
+	filter->plain_mismatch[mic] +=
+	        MISMATCH_RATE * ((float)against - filter->plain_mismatch[mic]);
+}
+
+static float extra_ageing(struct live_filter *filter, int mic, bool near_talks)
+{
+	double mismatch = filter->mismatch[mic],
+	       excess = fmax(mismatch, -LOUDER_SHARE * mismatch) - LEAST_MISMATCH;
+	bool is_borne_out =
+	        filter->plain_mismatch[mic] * mismatch > LEAST_AGREEMENT * square(mismatch);
+	long *blocks = &filter->mismatched_blocks[mic];
+
+	*blocks = excess > 0 && is_borne_out && !near_talks ? *blocks + 1 : 0;
+	return *blocks >= LASTING_BLOCKS ? (float)square(MISMATCH_GAIN * excess) : 0;
+}
+
+/* The first two partitions hold most of the echo, so they get every other turn. */
+static long partition_in_turn(const struct live_filter *filter, long turn)
+{
+	return turn % 2 ? turn / 2 % 2 : 2 + turn / 2 % (filter->partitions - 2);
 }
 
 void live_filter_cancel(struct live_filter *filter, int mic, bool near_talks, const float *samples,
@@ -153,9 +205,7 @@ void live_filter_cancel(struct live_filter *filter, int mic, bool near_talks, co
 	const struct live_kernels *kernels = live_kernels();
 	struct filter_tile *bands = filter->bands + mic * filter->tiles;
 	int speakers = filter->config->speakers;
-	float ageing = AGEING + (float)square(2.5 * fmax(0, fmax(filter->mismatch[mic],
-	                                                         -0.3 * filter->mismatch[mic]) -
-	                                                            (near_talks ? 0.3 : 0.1)));
+	float ageing = extra_ageing(filter, mic, near_talks);
 
 	for (long tile = 0; tile < filter->tiles; tile++) {
 		const struct cell *ref[ECHO_MAX_SPEAKERS];
@@ -168,14 +218,10 @@ void live_filter_cancel(struct live_filter *filter, int mic, bool near_talks, co
 	fft_inverse(filter->fft, filter->bins, filter->samples);
 	filter->echo_energy[mic] = (float)vector_energy(filter->samples + filter->hop, filter->hop);
 	vector_kernels()->subtract(residual, samples, filter->samples + filter->hop, filter->hop);
+	track_plain_mismatch(filter, mic, filter->samples + filter->hop, residual);
 	observe(filter, mic, residual);
-	long every = 2, turn = filter->blocks / every;
-	if (filter->blocks % every == 0)
-		for (int s = 0; s < speakers; s++)
-			constrain(filter, bands, s,
-			          1 ? (turn % 2 ? turn / 2 % 2
-			                        : 2 + turn / 2 % (filter->partitions - 2))
-			            : turn % filter->partitions);
+	for (int s = 0; s < speakers && filter->blocks % 2 == 0; s++)
+		constrain(filter, bands, s, partition_in_turn(filter, filter->blocks / 2));
 }
 
 void live_filter_inspect(struct live_filter *filter, int mic, const float *samples,
@@ -194,9 +240,6 @@ void live_filter_inspect(struct live_filter *filter, int mic, const float *sampl
 
 double live_filter_lateness(const struct live_filter *filter)
 {
-	/* A prior of 5 microseconds, in the units of the sums, which count bins of 31 Hz. */
-	const double prior = 200 * 6640;
-
-	return filter->misfit.lateness / (filter->misfit.slope + prior) * (double)filter->hop /
-	       M_PI;
+	return filter->misfit.lateness / (filter->misfit.slope + LATENESS_PRIOR) *
+	       (double)filter->hop / M_PI;
 }

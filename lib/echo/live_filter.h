@@ -22,6 +22,8 @@ struct live_filter {
 	struct filter_tile *bands; /* by microphone, then tile */
 	float *echo_energy;        /* by microphone, of the latest block's estimate */
 	float *mismatch;           /* by microphone: near 1 when the estimate is of another path */
+	float plain_mismatch[ECHO_MAX_MICS];   /* the same, without whitening */
+	long mismatched_blocks[ECHO_MAX_MICS]; /* in a row */
 	long blocks;
 	struct misfit misfit; /* of the latest block, over all microphones */
 };

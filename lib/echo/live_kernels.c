@@ -16,9 +16,10 @@
 /* A voice in noise shows only in the lowest two tiles. */
 #define LOW_TILE_WEIGHT 3.5f
 
-/* Comfort noise follows the background only while the echo is this much weaker. */
+/* Comfort noise follows the background while the echo is this much weaker, and else slowly. */
 #define CLEAR_MARGIN 45.0f
 #define FLOOR_RATE 0.03f
+#define LEAST_FLOOR_RATE 5e-5f
 
 SIMD_INLINE vcomplex s_load(struct spectrum spectrum, long bin)
 {
@@ -36,7 +37,7 @@ static void predict(struct filter_tile *tile, const struct cell *const *ref, flo
 {
 	FOR_EACH_LANE (lane) {
 		struct correction pending = {c_load(&tile->gain, lane), l_load(&tile->shrink, lane),
-		                             v_splat(ageing)};
+		                             v_splat(tile->filter.ageing + ageing)};
 		struct prediction next =
 		        kalman_sweep(&tile->filter, ref, -1 - TAPS_AHEAD, 1, lane, pending, true);
 
@@ -70,11 +71,12 @@ static struct misfit observe(struct filter_tile *tiles, long count, long measure
 			vcomplex estimate = c_load(&tile->echo, lane),
 			         cross = c_cross(error, estimate);
 			vfloat power = c_power(estimate) / 2;
-			vfloat whitened = 1 / (v_pool(power) + noise + TINY_POWER);
+			vfloat whitened =
+			        1 / (v_pool(power) + v_max(noise, c_power(error) / 2) + TINY_POWER);
 			vfloat weighted = bin / (noise + 1e-4f * power + TINY_POWER);
 
 			along += whitened * cross.re;
-			echo += whitened * (power + 1.f * doubt);
+			echo += whitened * (power + doubt);
 			lateness -= weighted * cross.im;
 			slope += weighted * bin * power;
 			bin += LANES;
@@ -176,7 +178,7 @@ SIMD_INLINE vfloat track_floor(struct suppressor_tile *tile, int lane, struct mi
 	vfloat clear = power.background / (power.background + CLEAR_MARGIN * power.echo);
 	vfloat floor = l_load(&tile->floor, lane);
 
-	floor += FLOOR_RATE * clear * clear * (power.background - floor);
+	floor += (FLOOR_RATE * clear * clear + LEAST_FLOOR_RATE) * (power.background - floor);
 	floor = v_min(floor, power.background) + TINY_POWER;
 	l_store(&tile->floor, lane, floor);
 	return floor;

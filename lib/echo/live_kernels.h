@@ -36,7 +36,8 @@ struct live_cues {
 };
 
 struct live_kernels {
-	/* ref[s] points at the newest spectrum of a tile, and older ones lie before it. */
+	/* ref[s] points at the newest spectrum of a tile, and older ones lie before it. `ageing` is
+	 * on top of the filter's own. */
 	void (*predict)(struct filter_tile *tile, const struct cell *const *ref, float ageing,
 	                struct spectrum echo);
 	/* Takes in the residual's spectrum, for all tiles; the first `measured` give the misfit. */

@@ -9,22 +9,23 @@
 #include "core/numeric.h"
 #include "dsp/window.h"
 
-/* Evidence is the recent sum of surprise. It takes more to open the gate than to hold it open. */
+/* Evidence of the near end is the recent sum of surprise. */
 #define EVIDENCE_KEEP 0.7f
 #define OPENING_EVIDENCE 0.5f
-#define HOLDING_EVIDENCE 0.5f
+#define SURE_EVIDENCE 3
 
 /* The gate stays open for half a second after the near end, then fades. */
 #define HANGOVER_BLOCKS 30
 #define RELEASE_KEEP 0.8f
 
+/* How far over the model the near end must be; and the Wiener gain's weight on the model. */
 #define ECHO_MARGIN 4.8f
 #define SUSPICIOUS_ECHO_MARGIN 1.4f
-
 #define OVERESTIMATE 0.45f
 #define SUSPICIOUS_OVERESTIMATE 0.2f
 
-/* Clipping spreads about this much of the echo's power over all bands. */
+/* A microphone near full scale spreads up to this much of the echo's power over all bands. */
+#define CLIPPED_PEAK 0.8f
 #define CLIPPING_SHARE 0.5f
 
 #define LEARNING_RATE 0.02f
@@ -78,7 +79,7 @@ void live_suppressor_reset(struct live_suppressor *suppressor, float power_ratio
 static void judge_presence(struct live_suppressor *s, float surprise, float caution)
 {
 	s->evidence = EVIDENCE_KEEP * s->evidence + surprise;
-	if (s->evidence > caution * (s->near > 0.5f ? HOLDING_EVIDENCE : OPENING_EVIDENCE))
+	if (s->evidence > caution * OPENING_EVIDENCE)
 		s->quiet_blocks = 0;
 	else
 		s->quiet_blocks++;
@@ -101,13 +102,13 @@ static float overload(struct live_suppressor *s, float echo_energy)
 	return overload_cue(echo_energy, s->loudest_echo);
 }
 
-static void suppress(struct live_suppressor *s)
+static void suppress(struct live_suppressor *s, bool is_clipped, bool suspects_near)
 {
 	struct live_filter *filter = s->filter;
 	bool strong = filter->config->suppression == SUPPRESS_STRONG;
 
-	s->clipping = fmaxf(0.5f * s->clipping,
-	                    s->is_clipped ? CLIPPING_SHARE * filter->echo_energy[s->mic] : 0);
+	s->clipping = fmaxf(ECHO_KEEP * s->clipping,
+	                    is_clipped ? CLIPPING_SHARE * filter->echo_energy[s->mic] : 0);
 
 	struct live_cues cues = {
 	        .clipping = s->clipping,
@@ -115,13 +116,12 @@ static void suppress(struct live_suppressor *s)
 	        .ref_power = filter->ref_power,
 	        .broadband = filter->broadband,
 	        .overload = overload(s, filter->echo_energy[s->mic]),
-	        .echo_margin = s->suspects_near ? SUSPICIOUS_ECHO_MARGIN : ECHO_MARGIN,
+	        .echo_margin = suspects_near ? SUSPICIOUS_ECHO_MARGIN : ECHO_MARGIN,
 	        .mismatch = MISMATCH_WEIGHT *
 	                    (float)square(fmax(0, filter->mismatch[s->mic] - LEAST_MISMATCH))};
-	struct gain_rule rule =
-	        gain_rule_for(filter->config->suppression,
-	                      s->suspects_near ? SUSPICIOUS_OVERESTIMATE : OVERESTIMATE,
-	                      s->noise_seed += (unsigned)filter->tiles);
+	struct gain_rule rule = gain_rule_for(
+	        filter->config->suppression, suspects_near ? SUSPICIOUS_OVERESTIMATE : OVERESTIMATE,
+	        s->noise_seed += (unsigned)filter->tiles);
 	float surprise = live_kernels()->listen(s->tiles, filter->tiles, filter->measured_tiles,
 	                                        &cues, filter->bins);
 
@@ -147,13 +147,14 @@ void live_suppressor_hear_background(struct live_suppressor *s, const float *mic
 	live_kernels()->hear_background(s->tiles, s->filter->tiles, s->filter->bins);
 }
 
-void live_suppressor_run(struct live_suppressor *s, const float *residual, float *out)
+void live_suppressor_run(struct live_suppressor *s, const float *mic, const float *residual,
+                         bool suspects_near, float *out)
 {
 	struct live_filter *filter = s->filter;
 	float *frame = filter->samples;
 
 	transform(s, residual);
-	suppress(s);
+	suppress(s, vector_kernels()->peak(mic, 2 * filter->hop) > CLIPPED_PEAK, suspects_near);
 	if (filter->config->suppression != SUPPRESS_OFF)
 		fft_inverse(filter->fft, filter->bins, frame);
 	overlap_add(s, frame, out);
@@ -169,4 +170,9 @@ void live_suppressor_bypass(struct live_suppressor *s, const float *mic, float *
 	if (s->overlap_is_plain)
 		memcpy(out, mic, filter->hop * sizeof *out);
 	s->overlap_is_plain = true;
+}
+
+bool live_suppressor_is_sure_of_near(const struct live_suppressor *s)
+{
+	return s->evidence > SURE_EVIDENCE;
 }

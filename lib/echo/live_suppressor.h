@@ -14,8 +14,6 @@ struct live_suppressor {
 	float near;
 	float loudest_echo;
 	float clipping;
-	bool is_clipped;    /* set by the owner, if the microphone has reached full scale */
-	bool suspects_near; /* set by the owner, to be readier to hear the near end */
 	unsigned noise_seed;
 	bool overlap_is_plain; /* it comes from the untouched microphone */
 };
@@ -30,8 +28,14 @@ void live_suppressor_reset(struct live_suppressor *suppressor, float power_ratio
 /* Takes two blocks of the microphone from before the echo was found. */
 void live_suppressor_hear_background(struct live_suppressor *suppressor, const float *mic);
 
-/* Both take the latest two blocks, and give the older one's output. */
-void live_suppressor_run(struct live_suppressor *suppressor, const float *residual, float *out);
+/*
+ * Both take the latest two blocks, and give the older one's output. `suspects_near` makes the
+ * suppressor readier to hear the near end.
+ */
+void live_suppressor_run(struct live_suppressor *suppressor, const float *mic,
+                         const float *residual, bool suspects_near, float *out);
 void live_suppressor_bypass(struct live_suppressor *suppressor, const float *mic, float *out);
+
+bool live_suppressor_is_sure_of_near(const struct live_suppressor *suppressor);
 
 #endif

@@ -10,7 +10,6 @@
 #include <string.h>
 
 #include "align/time_map.h"
-#include "align/warp.h"
 #include "core/numeric.h"
 #include "core/parallel.h"
 #include "echo/band_filter.h"
@@ -158,10 +157,8 @@ static void fit_distortion(struct canceller *c)
 	float peak = 0;
 
 	for (long at = max_long(first_sample(c, 0), 0); at + span <= end; at += quarter) {
-		long middle = at + span / 2;
-		float here = tape_peak(&c->ref,
-		                       middle - lround(time_map_delay(c->map, middle)) - quarter,
-		                       2 * quarter);
+		long middle = at + span / 2 - lround(time_map_delay(c->map, at + span / 2));
+		float here = tape_peak(&c->ref, middle - quarter, middle + quarter);
 
 		if (here > peak) {
 			peak = here;
@@ -182,16 +179,10 @@ static void align_ref(const struct canceller *c, int speaker, long first, long c
 {
 	for (long done = 0, run; done < count; done += run) {
 		struct delay_trend piece = time_map_piece(c->map, first + done, &run);
-		double start = (double)(first + done) - piece.delay;
-		long from = (long)floor(start) - WARP_REACH;
 
 		run = min_long(run, count - done);
-
-		long needed = run + run / 100 + 2 * WARP_REACH + 2;
-
-		warp(worker->samples + done, run,
-		     distorted_view(&c->curve, &c->ref, speaker, from, needed, worker->spare),
-		     needed, start - (double)from, 1 - piece.drift);
+		distorted_warp(&c->curve, &c->ref, speaker, (double)(first + done) - piece.delay,
+		               1 - piece.drift, worker->samples + done, run, worker->spare);
 	}
 }
 
