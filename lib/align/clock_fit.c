@@ -100,6 +100,11 @@ static void mark_jumps(struct sighting *sightings, long count)
 			expected = predict(belief, here, jump_finding_model);
 		}
 		belief = correct(expected, here);
+		/* A block that straddles a jump measures neither side well. */
+		if (i > 0 && here->jumped && here[-1].jumped && !here[-1].new_path) {
+			here[-1].jumped = false;
+			here[-1].stray = true;
+		}
 	}
 }
 

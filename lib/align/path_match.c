@@ -209,7 +209,7 @@ double path_matcher_find_jump(struct path_matcher *matcher, struct delay_trend b
                               struct delay_trend after)
 {
 	long last = lround(after.time / MATCH_HOP) + 1;
-	long first = max_long(lround(before.time / MATCH_HOP) - 1, last - 32);
+	long first = max_long(lround(before.time / MATCH_HOP) - 2, last - 32);
 	long count = (last - first + 2) * MATCH_HOP, best = 0;
 	float *mic = memory_alloc(SIZE + count, sizeof *mic), *favours_before = mic + SIZE;
 	double sum = 0, best_sum = 0;

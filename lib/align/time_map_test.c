@@ -19,7 +19,7 @@ static struct tape tape_of(const float *samples)
 	return tape;
 }
 
-LOOP_TEST(any_delay_drift_and_jump_are_mapped, 8)
+LOOP_TEST(any_delay_drift_and_jump_are_mapped, 20)
 {
 	struct random random = {run};
 	double delay = RATE_HZ * (2 * random_uniform(&random) - 1);

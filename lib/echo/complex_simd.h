@@ -5,6 +5,7 @@
 #include "core/simd.h"
 #include "echo/tiles.h"
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared here. */
 #define FOR_EACH_LANE(lane) for (int lane = 0; (lane) < TILE_BANDS; (lane) += LANES)
 
 typedef struct {

@@ -14,10 +14,14 @@
 #include "echo/live_health.h"
 #include "echo/live_suppressor.h"
 
+/* How far back a new filter learns from. An idle one's older blocks would teach that there is no
+ * echo. */
 #define REPLAY_BLOCKS 125
-#define IDLE_REPLAY_BLOCKS 16 /* the echo is new, and older blocks would teach that there is none  \
-	                       */
-#define QUIET_SHARE 1e-4 /* of the energy replayed, under which blocks at its start are skipped */
+#define IDLE_REPLAY_BLOCKS 16
+
+/* Blocks at the start of a replay are skipped under this share of its energy. */
+#define QUIET_SHARE 1e-4
+
 #define BACKGROUND_BLOCKS 64
 
 /* The first variances were a guess if this much more sound follows within a second. */

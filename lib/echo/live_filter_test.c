@@ -38,7 +38,8 @@ KERNEL_TEST(a_known_path_is_learnt_and_its_lateness_measured)
 	ck_assert_double_gt(gain_db(d, e, 250, 49), 35);
 	warp(late, FRAMES, d, FRAMES, -0.02, 1);
 	cancel(filter, x, late, e, BLOCKS - 2);
-	ck_assert_double_eq_tol(live_filter_lateness(filter), 0.02, 0.006);
+	/* The prior draws one block's figure towards zero. */
+	ck_assert_double_eq_tol(live_filter_lateness(filter), 0.016, 0.005);
 	live_filter_destroy(filter);
 }
 

@@ -16,7 +16,7 @@ void suppressor_hear_reference(struct suppressor *suppressor);
 void suppressor_judge(struct suppressor *suppressor, int mic);
 
 /* Then replaces a filtered tile of that microphone by what must be taken from it. */
-void suppressor_finish_tile(struct suppressor *suppressor, long tile, int thread);
+void suppressor_finish_tile(struct suppressor *suppressor, long index, int thread);
 
 /* Whether a frame of the latest run holds echo and no near end. */
 bool suppressor_far_alone(const struct suppressor *suppressor, long frame);
