@@ -65,4 +65,38 @@ static void pack(float *packed, struct spectrum bins, struct spectrum twiddle, l
 	packed[1] = scale * (bins.re[0] - bins.re[half]);
 }
 
-const struct fft_kernels KERNEL_TABLE(fft_kernels) = {unpack, pack};
+/* Outputs q and parts - q share their sums, with the sines' sign reversed. */
+static void join(float *out, const float *transforms, const struct fft_join *plan)
+{
+	long parts = plan->parts, length = plan->length;
+
+	for (long k = 0; k < length; k += LANES) {
+		vfloat re[MAX_FFT_PARTS], im[MAX_FFT_PARTS];
+
+		for (long part = 0, at = k; part < parts; part++, at += length) {
+			vfloat w_re = v_load(plan->twiddle.re + at),
+			       w_im = v_load(plan->twiddle.im + at), a, b;
+
+			v_load_pairs(transforms + 2 * at, &a, &b);
+			re[part] = a * w_re - b * w_im;
+			im[part] = a * w_im + b * w_re;
+		}
+		for (long q = 0; 2 * q <= parts; q++) {
+			vfloat even_re = {0}, even_im = {0}, odd_re = {0}, odd_im = {0};
+
+			for (long part = 0; part < parts; part++) {
+				even_re += plan->cosine[q][part] * re[part];
+				even_im += plan->cosine[q][part] * im[part];
+				odd_re += plan->sine[q][part] * im[part];
+				odd_im += plan->sine[q][part] * re[part];
+			}
+			v_store_pairs(out + 2 * (q * length + k), even_re + odd_re,
+			              even_im - odd_im);
+			if (q > 0)
+				v_store_pairs(out + 2 * ((parts - q) * length + k),
+				              even_re - odd_re, even_im + odd_im);
+		}
+	}
+}
+
+const struct fft_kernels KERNEL_TABLE(fft_kernels) = {unpack, pack, join};

@@ -3,7 +3,7 @@
 #include "core/numeric.h"
 #include "core/testing.h"
 
-static const long sizes[] = {2, 6, 14, 32, 34, 90, 512, 1200};
+static const long sizes[] = {2, 6, 14, 32, 34, 90, 256, 384, 512, 1200, 1536, 2560};
 
 static double bin_error(const float *x, long size, struct spectrum got, long k)
 {

@@ -260,23 +260,58 @@ static void synthesise_odd(void *context, long index, int thread)
 	synthesise(context, 2 * index + 1, thread);
 }
 
-static void cancel_window(struct canceller *c)
+static bool align(struct canceller *c)
+{
+	if (!time_map_update(c->map, &c->mic, &c->ref, max_long(first_sample(c, 0), 0),
+	                     first_sample(c, c->window.frames)))
+		return false;
+	fit_distortion(c);
+	return true;
+}
+
+/* Alignment takes one thread, so the others start on a microphone. */
+static void align_or_analyse_mic(void *context, long job, int thread)
+{
+	if (job == 0)
+		align(context);
+	else
+		analyse_mic(context, job - 1, thread);
+}
+
+/* Takes a microphone that has been analysed. */
+static void cancel_mic(struct canceller *c)
 {
 	int threads = c->config->threads;
 	long jobs = divide_up(c->stride, JOB_FRAMES);
 
-	if (!c->workers)
+	parallel_for(threads, c->window.voice_tiles, filter_tile, c);
+	suppressor_judge(c->suppressor, c->present_mic);
+	parallel_for(threads, c->window.mic.count, finish_tile, c);
+	parallel_for(threads, (jobs + 1) / 2, synthesise_even, c);
+	parallel_for(threads, jobs / 2, synthesise_odd, c);
+}
+
+/* The first microphone comes last, so that the suppressor is left with its judgement. */
+static void cancel_window(struct canceller *c)
+{
+	int threads = c->config->threads;
+	long jobs = divide_up(c->window.frames, JOB_FRAMES);
+
+	c->present_mic = c->config->mics - 1;
+	if (c->workers) {
+		parallel_for(threads, 1 + jobs, align_or_analyse_mic, c);
+	} else if (align(c)) {
 		create_workspace(c);
-	fit_distortion(c);
+		parallel_for(threads, jobs, analyse_mic, c);
+	} else {
+		return;
+	}
 	parallel_for(threads, divide_up(ref_frames(&c->window), JOB_FRAMES), analyse_ref, c);
 	suppressor_hear_reference(c->suppressor);
-	for (c->present_mic = c->config->mics - 1; c->present_mic >= 0; c->present_mic--) {
-		parallel_for(threads, divide_up(c->window.frames, JOB_FRAMES), analyse_mic, c);
-		parallel_for(threads, c->window.voice_tiles, filter_tile, c);
-		suppressor_judge(c->suppressor, c->present_mic);
-		parallel_for(threads, c->window.mic.count, finish_tile, c);
-		parallel_for(threads, (jobs + 1) / 2, synthesise_even, c);
-		parallel_for(threads, jobs / 2, synthesise_odd, c);
+	cancel_mic(c);
+	while (c->present_mic-- > 0) {
+		parallel_for(threads, jobs, analyse_mic, c);
+		cancel_mic(c);
 	}
 }
 
@@ -343,9 +378,7 @@ struct echo_findings echo_cancel_ahead(const struct echo_config *config,
 	c.mic_block = arena_alloc(&c.arena, config->mics, sizeof(float *));
 	c.out_block = arena_alloc(&c.arena, config->mics, sizeof(float *));
 	for (; open_window(&c); c.window.number += c.stride) {
-		if (time_map_update(c.map, &c.mic, &c.ref, max_long(first_sample(&c, 0), 0),
-		                    first_sample(&c, c.window.frames)))
-			cancel_window(&c);
+		cancel_window(&c);
 		write_window(&c);
 	}
 
