@@ -21,7 +21,7 @@ LIBRARIES = {
 }
 DRC = Path("/usr/share/drc")
 
-# That of aec --live. With look-ahead, aec covers more.
+# Less than aec covers in either mode.
 TAIL_MS = 256
 
 FFMPEG: list[Word] = ["ffmpeg", "-v", "error", "-filter_complex_threads", 1]
