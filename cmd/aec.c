@@ -10,7 +10,7 @@
 #include "core/vector.h"
 
 #define DEFAULT_TAIL_MS 500
-#define DEFAULT_LIVE_TAIL_MS 300
+#define DEFAULT_LIVE_TAIL_MS 320
 
 /* Input that takes about its own length to arrive, for this long, is taken to be a microphone. */
 #define PACE_CHECK_S 2
@@ -30,7 +30,7 @@ static const struct option_spec options[] = {
         {"live", 0, NULL, "do not look ahead: at most 32 ms of latency", .flag = &live},
         {"suppress", 0, "HOW", "treatment of the echo that the filter leaves (default: normal)",
          .choice = &suppression, .choices = suppression_names},
-        {"tail", 0, "MS", "length of the room's echo (default: 500; live, 300)", .real = &tail_ms,
+        {"tail", 0, "MS", "length of the room's echo (default: 500; live, 320)", .real = &tail_ms,
          .min = 1, .max = 2000},
         {"max-delay", 0, "S", "longest delay to look for (default: 10)", .real = &max_delay_s,
          .min = 0, .max = 120},

@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 
+#include "align/warp.h"
 #include "core/numeric.h"
 
 /* Evidence fades in about 1.6 s. */
@@ -108,9 +109,10 @@ static bool judge(struct live_lock *lock, struct delay_candidate found, bool is_
 {
 	double factor = (double)lock->mic.factor, moved = found.delay - *delay_frames / factor;
 	double sigmas = strength(found);
-	/* At no delay the filter cannot follow drift, so it moves as soon as the echo allows. */
-	bool can_move = (lock->state == LOCK_TENTATIVE || *delay_frames == 0) &&
-	                found.onset - *delay_frames / factor > 2 * LEAD;
+	/* With hardly any delay the filter cannot follow drift, so it moves if the echo allows. */
+	bool can_move = (lock->state == LOCK_TENTATIVE || *delay_frames < 2 * WARP_REACH) &&
+	                found.onset - *delay_frames / factor >
+	                        (lock->state == LOCK_TENTATIVE ? 2 : 1.5) * LEAD;
 	bool is_new = lock->state == LOCK_NONE || moved < 0 || moved > REACH_AFTER || can_move;
 
 	if (lock->state == LOCK_TENTATIVE && --lock->grace_frames < 0 && sigmas < UNLOCK_SIGMAS) {

@@ -17,18 +17,18 @@
 
 /* The first variances, over the echo's power ratio; they fall over the filter as a room does. */
 #define FIRST_VARIANCE 0.45f
-#define PRIOR_DECAY_DB 38
+#define PRIOR_DECAY_DB 39
 
 /* The mismatch counts as if this many bands showed none. */
 #define MISMATCH_PRIOR 5.0f
 #define MISMATCH_RATE 0.2f
+#define LEAST_AGREEMENT 0.3
 
 /*
  * Its excess over the least, times the gain, squared, ages the filter. A louder echo counts less.
  * The start of a word can look the same for a few blocks.
  */
 #define LEAST_MISMATCH 0.1
-#define LEAST_AGREEMENT 0.3
 #define LASTING_BLOCKS 4
 #define MISMATCH_GAIN 2.5
 #define LOUDER_SHARE 0.3
@@ -59,7 +59,6 @@ struct live_filter *live_filter_create(const struct echo_config *config)
 	filter->newest = filter->partitions;
 	filter->ref_power = arena_alloc(arena, tiles, sizeof *filter->ref_power);
 	filter->echo_energy = arena_floats(arena, config->mics);
-	filter->mismatch = arena_floats(arena, config->mics);
 	filter->bands = arena_alloc(arena, config->mics * tiles, sizeof *filter->bands);
 	for (long i = 0; i < config->mics * tiles; i++) {
 		filter->bands[i].filter = band_filter_create(
@@ -97,7 +96,7 @@ void live_filter_reset(struct live_filter *filter, float power_ratio)
 	for (int s = 0; s < filter->config->speakers; s++)
 		memset(filter->ref[s].cells, 0,
 		       filter->tiles * filter->ref->frames * sizeof(struct cell));
-	memset(filter->mismatch, 0, filter->config->mics * sizeof *filter->mismatch);
+	memset(filter->mismatch, 0, sizeof filter->mismatch);
 }
 
 void live_filter_hear(struct live_filter *filter, float *const *ref)
@@ -154,43 +153,46 @@ static void transform_block(struct live_filter *filter, const float *block)
 	fft_forward(filter->fft, filter->samples, filter->bins);
 }
 
+/* Whitening shows a change soonest, but magnifies a block's edges, so the plain figure must agree.
+ */
+static void track_mismatch(struct mismatch *mismatch, double whitened, double plain)
+{
+	mismatch->whitened += MISMATCH_RATE * (clamp(whitened, -1, 1) - mismatch->whitened);
+	mismatch->plain += MISMATCH_RATE * (plain - mismatch->plain);
+
+	double bound = mismatch->plain / LEAST_AGREEMENT;
+
+	mismatch->share = clamp(mismatch->whitened, fmin(bound, 0), fmax(bound, 0));
+}
+
+/* The echo estimate is the second half of filter->samples. */
 static void observe(struct live_filter *filter, int mic, const float *residual)
 {
+	const float *echo = filter->samples + filter->hop;
+	double echo_energy = vector_energy(echo, filter->hop);
+	double against = -vector_kernels()->dot(residual, echo, filter->hop) /
+	                 (echo_energy + vector_energy(residual, filter->hop) + TINY_POWER);
+
 	transform_block(filter, residual);
 
 	struct misfit misfit =
 	        live_kernels()->observe(filter->bands + mic * filter->tiles, filter->tiles,
 	                                filter->measured_tiles, filter->bins);
-	float against = -misfit.along / (misfit.echo + MISMATCH_PRIOR);
 
-	filter->mismatch[mic] +=
-	        MISMATCH_RATE * ((float)clamp(against, -1, 1) - filter->mismatch[mic]);
+	track_mismatch(&filter->mismatch[mic], -misfit.along / (misfit.echo + MISMATCH_PRIOR),
+	               against);
+	filter->echo_energy[mic] = (float)echo_energy;
 	filter->misfit.lateness += misfit.lateness;
 	filter->misfit.slope += misfit.slope;
 }
 
-/* Whitening magnifies the edges of a block, which can mimic a mismatch; this figure cannot. */
-static void track_plain_mismatch(struct live_filter *filter, int mic, const float *echo,
-                                 const float *residual)
-{
-	double against =
-	        -vector_kernels()->dot(residual, echo, filter->hop) /
-	        (filter->echo_energy[mic] + vector_energy(residual, filter->hop) + TINY_POWER);
-
-	filter->plain_mismatch[mic] +=
-	        MISMATCH_RATE * ((float)against - filter->plain_mismatch[mic]);
-}
-
 static float extra_ageing(struct live_filter *filter, int mic, bool near_talks)
 {
-	double mismatch = filter->mismatch[mic],
-	       excess = fmax(mismatch, -LOUDER_SHARE * mismatch) - LEAST_MISMATCH;
-	bool is_borne_out =
-	        filter->plain_mismatch[mic] * mismatch > LEAST_AGREEMENT * square(mismatch);
-	long *blocks = &filter->mismatched_blocks[mic];
+	struct mismatch *mismatch = &filter->mismatch[mic];
+	double excess = fmax(mismatch->share, -LOUDER_SHARE * mismatch->share) - LEAST_MISMATCH;
 
-	*blocks = excess > 0 && is_borne_out && !near_talks ? *blocks + 1 : 0;
-	return *blocks >= LASTING_BLOCKS ? (float)square(MISMATCH_GAIN * excess) : 0;
+	mismatch->blocks = excess > 0 && !near_talks ? mismatch->blocks + 1 : 0;
+	return mismatch->blocks >= LASTING_BLOCKS ? (float)square(MISMATCH_GAIN * excess) : 0;
 }
 
 /* The first two partitions hold most of the echo, so they get every other turn. */
@@ -216,9 +218,7 @@ void live_filter_cancel(struct live_filter *filter, int mic, bool near_talks, co
 		                 spectrum_from(filter->bins, tile * TILE_BANDS));
 	}
 	fft_inverse(filter->fft, filter->bins, filter->samples);
-	filter->echo_energy[mic] = (float)vector_energy(filter->samples + filter->hop, filter->hop);
 	vector_kernels()->subtract(residual, samples, filter->samples + filter->hop, filter->hop);
-	track_plain_mismatch(filter, mic, filter->samples + filter->hop, residual);
 	observe(filter, mic, residual);
 	for (int s = 0; s < speakers && filter->blocks % 2 == 0; s++)
 		constrain(filter, bands, s, partition_in_turn(filter, filter->blocks / 2));
@@ -231,7 +231,6 @@ void live_filter_inspect(struct live_filter *filter, int mic, const float *sampl
 
 	memset(filter->samples, 0, filter->hop * sizeof(float));
 	vector_kernels()->subtract(echo, samples, residual, filter->hop);
-	filter->echo_energy[mic] = (float)vector_energy(echo, filter->hop);
 	fft_forward(filter->fft, filter->samples, filter->bins);
 	for (long tile = 0; tile < filter->tiles; tile++)
 		cell_copy_in(&filter->bands[mic * filter->tiles + tile].echo, filter->bins, tile);

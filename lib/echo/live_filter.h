@@ -6,6 +6,14 @@
 #include "echo/canceller.h"
 #include "echo/live_kernels.h"
 
+/* How far the residual points against the echo estimate, of late. */
+struct mismatch {
+	double share; /* near 1 when the estimate is of another path; negative when it is too faint
+	               */
+	double whitened, plain;
+	long blocks; /* in a row that it has been large */
+};
+
 struct live_filter {
 	struct arena arena;
 	const struct echo_config *config;
@@ -21,9 +29,7 @@ struct live_filter {
 
 	struct filter_tile *bands; /* by microphone, then tile */
 	float *echo_energy;        /* by microphone, of the latest block's estimate */
-	float *mismatch;           /* by microphone: near 1 when the estimate is of another path */
-	float plain_mismatch[ECHO_MAX_MICS];   /* the same, without whitening */
-	long mismatched_blocks[ECHO_MAX_MICS]; /* in a row */
+	struct mismatch mismatch[ECHO_MAX_MICS];
 	long blocks;
 	struct misfit misfit; /* of the latest block, over all microphones */
 };

@@ -21,7 +21,7 @@
 
 /* It is young for 3 s of sound, and helps when it takes 3 dB. */
 #define YOUNG_BLOCKS 190
-#define HELPING_RATIO 0.5
+#define HELPING_RATIO 0.62
 #define LEAST_SUCCESS 0.67
 
 void live_health_restart(struct live_health *health)
@@ -58,7 +58,7 @@ void live_health_update(struct live_health *health, const struct live_filter *fi
 		health->patience = PATIENCE_BLOCKS;
 		health->working_gain = health->echo_power / health->ref_power;
 	} else if (health->patience > 0) {
-		health->patience = filter->mismatch[0] > FAILED_MISMATCH
+		health->patience = filter->mismatch[0].share > FAILED_MISMATCH
 		                           ? 0
 		                           : health->patience - health->is_playing;
 	}

@@ -194,7 +194,8 @@ static void suppress(struct suppressor_tile *tiles, long count, const struct gai
 			long bin = i * TILE_BANDS + lane;
 			struct mixture power = {l_load(&tile->frame.power, lane),
 			                        l_load(&tile->echo, lane),
-			                        l_load(&tile->background, lane)};
+			                        l_load(&tile->background, lane),
+			                        l_load(&tile->frame.cue[CUE_ECHO], lane)};
 
 			if (learning_rate > 0)
 				learn(tile, lane, power, learning_rate);

@@ -20,7 +20,7 @@
 
 /* How far over the model the near end must be; and the Wiener gain's weight on the model. */
 #define ECHO_MARGIN 4.8f
-#define SUSPICIOUS_ECHO_MARGIN 1.4f
+#define SUSPICIOUS_ECHO_MARGIN 1.9f
 #define OVERESTIMATE 0.45f
 #define SUSPICIOUS_OVERESTIMATE 0.2f
 
@@ -117,8 +117,8 @@ static void suppress(struct live_suppressor *s, bool is_clipped, bool suspects_n
 	        .broadband = filter->broadband,
 	        .overload = overload(s, filter->echo_energy[s->mic]),
 	        .echo_margin = suspects_near ? SUSPICIOUS_ECHO_MARGIN : ECHO_MARGIN,
-	        .mismatch = MISMATCH_WEIGHT *
-	                    (float)square(fmax(0, filter->mismatch[s->mic] - LEAST_MISMATCH))};
+	        .mismatch = MISMATCH_WEIGHT * (float)square(fmax(0, filter->mismatch[s->mic].share -
+	                                                                    LEAST_MISMATCH))};
 	struct gain_rule rule = gain_rule_for(
 	        filter->config->suppression, suspects_near ? SUSPICIOUS_OVERESTIMATE : OVERESTIMATE,
 	        s->noise_seed += (unsigned)filter->tiles);

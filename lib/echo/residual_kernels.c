@@ -260,8 +260,10 @@ SIMD_INLINE void suppress_cell(const struct residual_model *model, const struct 
 	        (1 - 2 * NEIGHBOUR_SHARE) * l_load(&frame->power, lane) +
 	        NEIGHBOUR_SHARE * (l_load(&before->power, lane) + l_load(&after->power, lane));
 
-	*kept = suppressed(*kept, (struct mixture){power, echo, background}, rule, tile->near[t],
-	                   c_noise(rule->noise_seed + t, lane));
+	*kept = suppressed(
+	        *kept,
+	        (struct mixture){power, echo, background, l_load(&frame->cue[CUE_ECHO], lane)},
+	        rule, tile->near[t], c_noise(rule->noise_seed + t, lane));
 }
 
 static void suppress(const struct residual_model *model, const struct residual_tile *tile,

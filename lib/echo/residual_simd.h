@@ -15,6 +15,9 @@
 #define ALONE_OVERESTIMATE 15.0f
 #define BURST_OVERESTIMATE 300.0f
 
+/* A band this far over the model, and over the echo itself, is the near end whatever was judged. */
+#define UNEXPLAINED_RATIO 400.0f
+
 /* Synthesis halves a random spectrum's power, and noise a little under the true level is safer. */
 #define COMFORT_GAIN 1.4f
 
@@ -45,6 +48,7 @@ SIMD_INLINE vfloat surprise_at(vfloat power, vfloat usual)
 /* The powers in a band at one moment. */
 struct mixture {
 	vfloat total, echo, background;
+	vfloat removed; /* by the linear filter, as in CUE_ECHO */
 };
 
 /*
@@ -61,7 +65,9 @@ SIMD_INLINE vcomplex suppressed(vcomplex residual, struct mixture power,
 	                     v_max(power.total - 3 * power.background, zero));
 	vfloat alone = v_min(talking, power.background / (power.background +
 	                                                  ALONE_OVERESTIMATE * power.echo + burst));
-	vfloat gain = alone + near * (talking - alone);
+	vfloat unexplained = power.total / (power.total + UNEXPLAINED_RATIO * power.echo +
+	                                    power.removed + TINY_POWER);
+	vfloat gain = alone + v_max(v_splat(near), unexplained * unexplained) * (talking - alone);
 	vfloat missing = v_min(power.background, 2 * power.total) * v_max(1 - gain * gain, zero);
 
 	return c_add(c_scale(residual, gain),

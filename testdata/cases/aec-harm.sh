@@ -113,3 +113,14 @@ case_pieces_in_one_stream_equal_the_whole() {
 	sox mic.wav -t f32 - | split -b 320000 - piece
 	cat piece* | aec --raw f32:16000:1 -r far.wav -t raw | cmp - whole.raw
 }
+
+# The near end is judged under 4 kHz, where a hiss alone leaves no trace.
+case_a_sound_above_the_voice_band_is_kept() {
+	call 6
+	sox -R -r 16000 -n -e float -b 32 near.wav synth 0.2 noise gain -10 sinc 5000-7000 fade 0.02 0.2 0.02 pad 4 1.8
+	mix mic.wav echo.wav near.wav
+	for mode in "${MODES[@]}"; do
+		aec $mode -r far.wav mic.wav -o out.wav
+		holds "$(error_db out.wav near.wav trim 4 0.2) < -10"
+	done
+}

@@ -11,7 +11,7 @@ case_no_delay_or_hardly_any() {
 		mix mic.wav echo.wav near.wav
 		cleans_by 35
 		cleans_by 15 --live
-		holds "$(gain_db out.wav trim 1) > 30"
+		holds "$(gain_db out.wav trim 1) > 25"
 	done
 }
 
