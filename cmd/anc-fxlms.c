@@ -154,14 +154,11 @@ static void check_options(enum anc_algorithm algorithm)
 /* What resampling puts ahead of time zero is dropped, so that the paths stay causal. */
 static struct audio load_paths(const struct job *job, const char *path, struct filter_info *info)
 {
-	struct audio loaded = load_filter(path, NULL, job->rate_hz, info);
-	struct audio paths =
-	        audio_excerpt(&loaded, info->lead_frames, loaded.frames - info->lead_frames);
+	struct audio paths = load_causal_filter(path, job->rate_hz, info);
 
 	if (paths.frames > MAX_PATH_TAPS)
 		fail("%s: has %ld taps, over the limit of %d", info->name, paths.frames,
 		     MAX_PATH_TAPS);
-	audio_free(&loaded);
 	return paths;
 }
 

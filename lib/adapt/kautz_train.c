@@ -304,6 +304,7 @@ void kautz_configure(struct adaptive_config *config, const struct kautz_training
 	adaptive_settings_put(settings, "pairs", training->pairs);
 	adaptive_settings_put(settings, "input-power", training->input_power);
 	adaptive_settings_put(settings, "target-power", training->target_power);
-	adaptive_settings_put(settings, "anneal",
-	                      adaptive_settings_get(settings, "anneal", (double)training->frames));
+	adaptive_settings_put(
+	        settings, "anneal",
+	        adaptive_settings_get(settings, "anneal", fmax((double)training->frames, 1)));
 }

@@ -18,18 +18,13 @@ struct audio load_taps_for(const struct audio_pair *pair, const char *path)
 	int inputs = audio_pair_reference(pair)->channels,
 	    outputs = audio_pair_input(pair)->channels;
 	struct filter_info info;
-	struct audio loaded = load_filter(path, NULL, audio_pair_input(pair)->rate_hz, &info);
+	struct audio loaded = load_causal_filter(path, audio_pair_input(pair)->rate_hz, &info);
 
 	if (loaded.channels != inputs * outputs)
 		fail("%s: has %d channel%s, but a filter from %d to %d has %d", info.name,
 		     loaded.channels, loaded.channels == 1 ? "" : "s", inputs, outputs,
 		     inputs * outputs);
-
-	struct audio taps =
-	        audio_excerpt(&loaded, info.lead_frames, loaded.frames - info.lead_frames);
-
-	audio_free(&loaded);
-	return taps;
+	return loaded;
 }
 
 static void plot_taps(const struct audio *taps)

@@ -35,6 +35,16 @@ struct audio load_filter(const char *path, const struct raw_format *raw, int rat
 	return filter;
 }
 
+struct audio load_causal_filter(const char *path, int rate_hz, struct filter_info *info)
+{
+	struct audio loaded = load_filter(path, NULL, rate_hz, info);
+	struct audio causal =
+	        audio_excerpt(&loaded, info->lead_frames, loaded.frames - info->lead_frames);
+
+	audio_free(&loaded);
+	return causal;
+}
+
 struct frequency_response load_frequency_response(const char *path)
 {
 	struct frequency_response response = {0};

@@ -19,6 +19,9 @@ struct filter_info {
 struct audio load_filter(const char *path, const struct raw_format *raw, int rate_hz,
                          struct filter_info *info);
 
+/* As load_filter, without the taps that resampling adds ahead of time zero. */
+struct audio load_causal_filter(const char *path, int rate_hz, struct filter_info *info);
+
 /* A NULL path gives the flat response. */
 struct frequency_response load_frequency_response(const char *path);
 

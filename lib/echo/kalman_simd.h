@@ -52,7 +52,7 @@ SIMD_INLINE struct prediction kalman_sweep(const struct band_filter *filter,
 			vcomplex step = c_scale(c_cross(by.gain, now), variance);
 			vcomplex weight = c_add(c_load(&tap->weight, lane), step);
 
-			variance -= by.shrink * now_power * variance * variance;
+			variance -= by.shrink * (now_power * variance) * variance;
 			if (agile) {
 				vcomplex trend = c_add(
 				        c_scale(c_load(&tap->trend, lane), v_splat(trend_keep)),

@@ -124,3 +124,14 @@ case_a_sound_above_the_voice_band_is_kept() {
 		holds "$(error_db out.wav near.wav trim 4 0.2) < -10"
 	done
 }
+
+case_levels_400_db_apart_stay_finite() {
+	call 3
+	echo 1 > unit.txt
+	fir-apply -f unit.txt --gain 120 far.wav -o huge.wav
+	fir-apply -f unit.txt --gain -150 mic.wav | fir-apply -f unit.txt --gain -150 -o tiny.wav
+	for mode in "${MODES[@]}"; do
+		aec $mode -r huge.wav tiny.wav -o out.wav --report report.json
+		reports report.json '.level_drop_db >= 0'
+	done
+}
