@@ -1,5 +1,7 @@
 #include "cli/filters.h"
 
+#include <stddef.h>
+
 #include "cli/message.h"
 #include "core/limits.h"
 #include "dsp/resample.h"
