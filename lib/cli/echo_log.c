@@ -126,6 +126,7 @@ static void draw(const struct echo_log *log)
 	       *delay_ms = arena_doubles(&arena, ECHO_LOG_POINTS);
 	double *mic_db = arena_doubles(&arena, ECHO_LOG_POINTS),
 	       *out_db = arena_doubles(&arena, ECHO_LOG_POINTS);
+	double least_ms = INFINITY, most_ms = -INFINITY;
 	long count = 0;
 
 	for (; count < ECHO_LOG_POINTS && log->points[count].frames; count++) {
@@ -139,12 +140,19 @@ static void draw(const struct echo_log *log)
 		delay_ms[count] = point->aligned_frames
 		                          ? 1e3 * point->delay_sum_s / (double)point->aligned_frames
 		                          : NAN;
+		least_ms = fmin(least_ms, delay_ms[count]);
+		most_ms = fmax(most_ms, delay_ms[count]);
 	}
 	plot_panel((struct panel){.x_label = "time (s)", .y_label = "level (dBFS)"});
 	plot_line("microphone", time_s, mic_db, count);
 	plot_line("output", time_s, out_db, count);
 	if (log->aligned_frames) {
-		plot_panel((struct panel){.x_label = "time (s)", .y_label = "delay (ms)"});
+		double margin_ms = 0.5 + (most_ms - least_ms) / 20;
+
+		plot_panel((struct panel){.x_label = "time (s)",
+		                          .y_label = "delay (ms)",
+		                          .y_min = least_ms - margin_ms,
+		                          .y_max = most_ms + margin_ms});
 		plot_line(NULL, time_s, delay_ms, count);
 	}
 	arena_free(&arena);
