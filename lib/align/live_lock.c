@@ -17,6 +17,7 @@
 #define UNLOCK_SIGMAS 4
 #define FIRM_SIGMAS 11
 #define RELOCK_SIGMAS 8
+#define DOUBTED_SIGMAS 10
 #define RESTART_SIGMAS 15
 #define LEAST_CREST 3.0
 #define DIFFUSE_EXCESS 4.5
@@ -104,7 +105,17 @@ static double strength(struct delay_candidate found)
 	return found.delay < LOW_RATE_HZ ? sigmas : sigmas - 2;
 }
 
-static bool judge(struct live_lock *lock, struct delay_candidate found, bool is_idle,
+/* A filter that has worked, and shows no fault, is probably only hearing the near end. */
+static double sigmas_to_move(const struct live_lock *lock, enum filter_health health)
+{
+	if (lock->state == LOCK_FIRM && health == FILTER_DOUBTED)
+		return DOUBTED_SIGMAS;
+	if (lock->state == LOCK_FIRM || lock->reference_late)
+		return RELOCK_SIGMAS;
+	return LOCK_SIGMAS + lock->caution_sigmas;
+}
+
+static bool judge(struct live_lock *lock, struct delay_candidate found, enum filter_health health,
                   double *delay_frames)
 {
 	double factor = (double)lock->mic.factor, moved = found.delay - *delay_frames / factor;
@@ -121,11 +132,10 @@ static bool judge(struct live_lock *lock, struct delay_candidate found, bool is_
 	}
 	if (lock->state == LOCK_TENTATIVE && !is_new && sigmas > FIRM_SIGMAS)
 		lock->state = LOCK_FIRM;
-	if (is_idle && lock->state == LOCK_FIRM && !is_new && sigmas > RESTART_SIGMAS)
-		return true;
-	if (!is_new || sigmas <= (lock->state == LOCK_FIRM || lock->reference_late
-	                                  ? RELOCK_SIGMAS
-	                                  : LOCK_SIGMAS + lock->caution_sigmas))
+	if (lock->state == LOCK_FIRM && !is_new)
+		return (health == FILTER_IDLE && sigmas > RESTART_SIGMAS) ||
+		       (health == FILTER_WRONG && sigmas > RELOCK_SIGMAS);
+	if (!is_new || sigmas <= sigmas_to_move(lock, health))
 		return false;
 
 	double delay = fmax(found.onset - LEAD, 0) * factor;
@@ -208,5 +218,5 @@ bool live_lock_update(struct live_lock *lock, const struct tape *mic, const stru
 	return judge(lock,
 	             delay_search_add(lock->search, end_frame - frames, frames,
 	                              powf(KEEP_PER_FRAME, (float)frames)),
-	             health == FILTER_IDLE, delay_frames);
+	             health, delay_frames);
 }

@@ -13,9 +13,11 @@ enum lock_state {
 };
 
 enum filter_health {
-	FILTER_WORKS,   /* which spares the search */
-	FILTER_DOUBTED, /* it removes little, as it also does under near-end speech */
-	FILTER_IDLE,    /* it has learnt that there is no echo */
+	FILTER_WORKS,    /* which spares the search */
+	FILTER_UNPROVEN, /* it has not worked yet */
+	FILTER_DOUBTED,  /* it removes little, as it also does under near-end speech */
+	FILTER_WRONG,    /* its estimate is of another path or delay */
+	FILTER_IDLE,     /* it has learnt that there is no echo */
 };
 
 struct live_lock {

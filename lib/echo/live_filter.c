@@ -30,6 +30,7 @@
  */
 #define LEAST_MISMATCH 0.1
 #define LASTING_BLOCKS 4
+#define LASTING_BLOCKS_UNDER_NEAR 12
 #define MISMATCH_GAIN 2.5
 #define LOUDER_SHARE 0.3
 
@@ -191,8 +192,10 @@ static float extra_ageing(struct live_filter *filter, int mic, bool near_talks)
 	struct mismatch *mismatch = &filter->mismatch[mic];
 	double excess = fmax(mismatch->share, -LOUDER_SHARE * mismatch->share) - LEAST_MISMATCH;
 
-	mismatch->blocks = excess > 0 && !near_talks ? mismatch->blocks + 1 : 0;
-	return mismatch->blocks >= LASTING_BLOCKS ? (float)square(MISMATCH_GAIN * excess) : 0;
+	mismatch->blocks = excess > 0 ? mismatch->blocks + 1 : 0;
+	return mismatch->blocks >= (near_talks ? LASTING_BLOCKS_UNDER_NEAR : LASTING_BLOCKS)
+	               ? (float)square(MISMATCH_GAIN * excess)
+	               : 0;
 }
 
 /* The first two partitions hold most of the echo, so they get every other turn. */

@@ -12,7 +12,8 @@
 
 /* The filter works once it takes 10 dB, and has failed when this much of its estimate is wrong. */
 #define WORKING_RATIO 0.1
-#define FAILED_MISMATCH 0.25
+#define FAILED_MISMATCH 0.2
+#define FAILED_BLOCKS 6
 #define PATIENCE_BLOCKS 30
 
 /* It is idle when its gain has fallen by 17 dB, once it has had 2 s to learn. */
@@ -28,7 +29,14 @@ void live_health_restart(struct live_health *health)
 {
 	health->blocks_since_start = health->sounding_blocks = 0;
 	health->success = 1;
-	health->is_idle = false;
+	health->is_idle = health->is_wrong = false;
+}
+
+static bool shows_fault(const struct live_health *health, const struct mismatch *mismatch)
+{
+	return health->working_gain > 0 && health->blocks_since_start > LEARNING_BLOCKS / 2 &&
+	       health->residual_power > HELPING_RATIO * health->mic_power &&
+	       fabs(mismatch->share) > FAILED_MISMATCH && mismatch->blocks >= FAILED_BLOCKS;
 }
 
 void live_health_update(struct live_health *health, const struct live_filter *filter,
@@ -53,14 +61,13 @@ void live_health_update(struct live_health *health, const struct live_filter *fi
 	health->is_idle |=
 	        health->blocks_since_start > LEARNING_BLOCKS &&
 	        health->echo_power < IDLE_SHARE * health->working_gain * health->ref_power;
+	health->is_wrong |= shows_fault(health, filter->mismatch);
 	if (health->is_working) {
-		health->is_idle = false;
+		health->is_idle = health->is_wrong = false;
 		health->patience = PATIENCE_BLOCKS;
 		health->working_gain = health->echo_power / health->ref_power;
 	} else if (health->patience > 0) {
-		health->patience = filter->mismatch[0].share > FAILED_MISMATCH
-		                           ? 0
-		                           : health->patience - health->is_playing;
+		health->patience = health->is_wrong ? 0 : health->patience - health->is_playing;
 	}
 }
 
@@ -68,7 +75,11 @@ enum filter_health live_health_verdict(const struct live_health *health)
 {
 	if (health->patience > 0)
 		return FILTER_WORKS;
-	return health->is_idle ? FILTER_IDLE : FILTER_DOUBTED;
+	if (health->is_idle)
+		return FILTER_IDLE;
+	if (health->is_wrong)
+		return FILTER_WRONG;
+	return health->working_gain > 0 ? FILTER_DOUBTED : FILTER_UNPROVEN;
 }
 
 bool live_health_suspects_near(const struct live_health *health)

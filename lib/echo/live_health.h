@@ -14,10 +14,10 @@ struct live_health {
 	bool is_playing;     /* the reference, in the latest block */
 	long patience;       /* blocks of sound until the filter is doubted */
 	long blocks_since_start;
-	bool is_idle;
-	bool is_working;      /* in the latest block */
-	long sounding_blocks; /* since the start */
-	double success;       /* the recent share of those in which the filter helped */
+	bool is_idle, is_wrong; /* since it last worked */
+	bool is_working;        /* in the latest block */
+	long sounding_blocks;   /* since the start */
+	double success;         /* the recent share of those in which the filter helped */
 };
 
 /* For a filter that starts from nothing. */

@@ -56,6 +56,14 @@ case_the_delay_jumps() {
 	holds "$(gain_db out.wav trim 12.2 7.5) > 25 && $(gain_db out.wav trim 21.2) > 25"
 }
 
+case_live_recovers_from_a_jump_within_its_filter() {
+	call 20 trim 0 =192000s =192100s
+	aec --live -r far.wav mic.wav -o out.wav
+	holds "$(gain_db out.wav trim 15 5) > 30"
+	aec --live --suppress off -r far.wav mic.wav -o out.wav
+	holds "$(gain_db out.wav trim 15 2) > 15"
+}
+
 case_samples_are_dropped() {
 	call 20 trim 0 =64000s =64001s =200000s =200480s
 	cleans_by 30
