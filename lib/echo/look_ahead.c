@@ -25,7 +25,7 @@
 #define AHEAD_FRAMES 192
 
 /* Frames in one thread's job of analysis or synthesis. */
-#define JOB_FRAMES 64
+#define JOB_FRAMES 25
 
 /* The curve is fitted again for a higher peak, or after a few windows. */
 #define NEW_PEAK_RATIO 1.2f

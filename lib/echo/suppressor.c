@@ -56,7 +56,7 @@ struct suppressor {
 	int mic;
 	int *listed; /* frames to fit to */
 	long listed_count;
-	bool restart;
+	bool gathered, restart;
 	bool overheard; /* the near end is in even the best frames, and so in the model */
 };
 
@@ -129,12 +129,14 @@ static void fit(const struct suppressor *s, long index, const struct residual_ti
 		residual_kernels()->improve(model_of(s, index), tile, s->listed, s->listed_count);
 }
 
-static void gather_voice_tile(void *context, long index, int thread)
+static struct residual_tile gathered_tile(const struct suppressor *s, long index, int thread,
+                                          const struct cell **ref)
 {
-	const struct cell *ref[ECHO_MAX_SPEAKERS];
-	struct residual_tile tile = open_tile(context, index, thread, ref);
+	struct residual_tile tile = open_tile(s, index, thread, ref);
 
-	residual_kernels()->gather(&tile);
+	if (!s->gathered || index >= s->window->voice_tiles)
+		residual_kernels()->gather(&tile);
+	return tile;
 }
 
 /* Scores each frame by the share of the microphone that the linear filter left. */
@@ -142,7 +144,7 @@ static void score_by_filter(void *context, long index, int thread)
 {
 	struct suppressor *s = context;
 	const struct cell *ref[ECHO_MAX_SPEAKERS];
-	struct residual_tile tile = open_tile(s, index, thread, ref);
+	struct residual_tile tile = gathered_tile(s, index, thread, ref);
 
 	for (long t = 0; t < tile.signals.frames; t++) {
 		float left = TINY_POWER, heard = TINY_POWER;
@@ -157,7 +159,7 @@ static void score_by_model(void *context, long index, int thread)
 {
 	struct suppressor *s = context;
 	const struct cell *ref[ECHO_MAX_SPEAKERS];
-	struct residual_tile tile = open_tile(s, index, thread, ref);
+	struct residual_tile tile = gathered_tile(s, index, thread, ref);
 
 	fit(s, index, &tile, STEPS_PER_ROUND);
 	residual_kernels()->surprise(model_of(s, index), &tile, s->tile_loose[index],
@@ -185,6 +187,7 @@ static void average_tiles(const struct echo_window *window, float *mean, float *
 static void for_voice_tiles(struct suppressor *s, void (*job)(void *, long, int))
 {
 	parallel_for(s->window->config->threads, s->window->voice_tiles, job, s);
+	s->gathered = true;
 }
 
 /* Smooths the loose score, and returns a quantile of it over the active frames. */
@@ -289,7 +292,7 @@ void suppressor_judge(struct suppressor *s, int mic)
 	s->mic = mic;
 	s->listed_count = 0;
 	envelopes_hear_echo(&s->envelopes, s->window);
-	for_voice_tiles(s, gather_voice_tile);
+	s->gathered = false;
 	if (s->trained[mic]) {
 		follow_model(s);
 		if (s->listed_count == 0)
@@ -306,17 +309,15 @@ void suppressor_judge(struct suppressor *s, int mic)
 void suppressor_finish_tile(struct suppressor *s, long index, int thread)
 {
 	const struct cell *ref[ECHO_MAX_SPEAKERS];
-	struct residual_tile tile = open_tile(s, index, thread, ref);
 	enum suppression suppression = s->window->config->suppression;
+	struct residual_tile tile =
+	        (suppression == SUPPRESS_OFF ? open_tile : gathered_tile)(s, index, thread, ref);
 	struct gain_rule rule =
 	        gain_rule_for(suppression, s->overheard ? OVERHEARD_OVERESTIMATE : OVERESTIMATE,
 	                      (unsigned)(s->window->number + 1000003 * (index + 1009L * s->mic)));
 
-	if (suppression != SUPPRESS_OFF) {
-		if (index >= s->window->voice_tiles)
-			residual_kernels()->gather(&tile);
+	if (suppression != SUPPRESS_OFF)
 		fit(s, index, &tile, FINAL_STEPS);
-	}
 	residual_kernels()->suppress(model_of(s, index), &tile,
 	                             suppression == SUPPRESS_OFF ? NULL : &rule,
 	                             tile_of(&s->window->mic, index));
