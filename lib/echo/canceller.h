@@ -33,7 +33,8 @@ struct echo_block {
 	bool far_alone; /* the microphone holds echo and no near end */
 };
 
-/* The caller's streams. Neither function returns from a failure. */
+/* The caller's streams. Neither function returns from a failure. They run one at a time, on any
+ * thread. */
 struct echo_streams {
 	void *state;
 	/*

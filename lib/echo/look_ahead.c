@@ -24,8 +24,9 @@
 #define STRIDE_FRAMES 1600
 #define AHEAD_FRAMES 192
 
-/* Frames in one thread's job of analysis or synthesis. */
+/* Frames in one thread's job of analysis or synthesis, and in a stage of synthesis. */
 #define JOB_FRAMES 25
+#define STAGE_FRAMES (16L * JOB_FRAMES)
 
 /* The curve is fitted again for a higher peak, or after a few windows. */
 #define NEW_PEAK_RATIO 1.2f
@@ -51,7 +52,8 @@ struct canceller {
 	float fitted_peak; /* of the reference, when the curve was last tried */
 
 	struct echo_window window;
-	long stride; /* the frames that this window finishes */
+	long stride;         /* the frames that this window finishes */
+	long round, written; /* of synthesis, two to a stage; and the frames sent out */
 	int present_mic;
 	struct worker *workers;
 	struct band_canceller *bands; /* by microphone, then tile */
@@ -240,81 +242,6 @@ static void finish_tile(void *context, long index, int thread)
 	suppressor_finish_tile(c->suppressor, tile, thread);
 }
 
-static void synthesise(struct canceller *c, long job, int thread)
-{
-	long first = job * JOB_FRAMES;
-
-	tiles_synthesise(&c->window.mic, &c->workers[thread].bank,
-	                 c->removed[c->present_mic] + first * c->window.hop, first,
-	                 min_long(JOB_FRAMES, c->stride - first));
-}
-
-/* Neighbouring jobs add to the same samples, so even and odd ones take turns. */
-static void synthesise_even(void *context, long index, int thread)
-{
-	synthesise(context, 2 * index, thread);
-}
-
-static void synthesise_odd(void *context, long index, int thread)
-{
-	synthesise(context, 2 * index + 1, thread);
-}
-
-static bool align(struct canceller *c)
-{
-	if (!time_map_update(c->map, &c->mic, &c->ref, max_long(first_sample(c, 0), 0),
-	                     first_sample(c, c->window.frames)))
-		return false;
-	fit_distortion(c);
-	return true;
-}
-
-/* Alignment takes one thread, so the others start on a microphone. */
-static void align_or_analyse_mic(void *context, long job, int thread)
-{
-	if (job == 0)
-		align(context);
-	else
-		analyse_mic(context, job - 1, thread);
-}
-
-/* Takes a microphone that has been analysed. */
-static void cancel_mic(struct canceller *c)
-{
-	int threads = c->config->threads;
-	long jobs = divide_up(c->stride, JOB_FRAMES);
-
-	parallel_for(threads, c->window.voice_tiles, filter_tile, c);
-	suppressor_judge(c->suppressor, c->present_mic);
-	parallel_for(threads, c->window.mic.count, finish_tile, c);
-	parallel_for(threads, (jobs + 1) / 2, synthesise_even, c);
-	parallel_for(threads, jobs / 2, synthesise_odd, c);
-}
-
-/* The first microphone comes last, so that the suppressor is left with its judgement. */
-static void cancel_window(struct canceller *c)
-{
-	int threads = c->config->threads;
-	long jobs = divide_up(c->window.frames, JOB_FRAMES);
-
-	c->present_mic = c->config->mics - 1;
-	if (c->workers) {
-		parallel_for(threads, 1 + jobs, align_or_analyse_mic, c);
-	} else if (align(c)) {
-		create_workspace(c);
-		parallel_for(threads, jobs, analyse_mic, c);
-	} else {
-		return;
-	}
-	parallel_for(threads, divide_up(ref_frames(&c->window), JOB_FRAMES), analyse_ref, c);
-	suppressor_hear_reference(c->suppressor);
-	cancel_mic(c);
-	while (c->present_mic-- > 0) {
-		parallel_for(threads, jobs, analyse_mic, c);
-		cancel_mic(c);
-	}
-}
-
 static void write_hop(struct canceller *c, long frame)
 {
 	long hop = c->window.hop, first = first_sample(c, frame);
@@ -347,12 +274,88 @@ static void write_hop(struct canceller *c, long frame)
 	c->streams->write(c->streams->state, &block);
 }
 
+static void write_until(struct canceller *c, long end_frame)
+{
+	while (c->written < end_frame)
+		write_hop(c, c->written++);
+}
+
+/* Job 0 writes what earlier stages have finished. */
+static void synthesise_or_write(void *context, long job, int thread)
+{
+	struct canceller *c = context;
+	long stage_first = c->round / 2 * STAGE_FRAMES, parity = c->round % 2;
+	long first = stage_first + (2 * (job - 1) + parity) * JOB_FRAMES;
+
+	if (job == 0 && c->present_mic == 0)
+		write_until(c, stage_first - (1 - parity) * STAGE_FRAMES / 2);
+	else if (job > 0 && first < c->stride)
+		tiles_synthesise(&c->window.mic, &c->workers[thread].bank,
+		                 c->removed[c->present_mic] + first * c->window.hop, first,
+		                 min_long(JOB_FRAMES, c->stride - first));
+}
+
+static bool align(struct canceller *c)
+{
+	if (!time_map_update(c->map, &c->mic, &c->ref, max_long(first_sample(c, 0), 0),
+	                     first_sample(c, c->window.frames)))
+		return false;
+	fit_distortion(c);
+	return true;
+}
+
+/* Alignment takes one thread, so the others start on a microphone. */
+static void align_or_analyse_mic(void *context, long job, int thread)
+{
+	if (job == 0)
+		align(context);
+	else
+		analyse_mic(context, job - 1, thread);
+}
+
+/* Takes a microphone that has been analysed. */
+static void cancel_mic(struct canceller *c)
+{
+	int threads = c->config->threads;
+
+	parallel_for(threads, c->window.voice_tiles, filter_tile, c);
+	suppressor_judge(c->suppressor, c->present_mic);
+	parallel_for(threads, c->window.mic.count, finish_tile, c);
+	/* Neighbouring jobs add to the same samples, so even and odd ones take turns. */
+	for (c->round = 0; c->round < 2 * divide_up(c->stride, STAGE_FRAMES); c->round++)
+		parallel_for(threads, 1 + STAGE_FRAMES / JOB_FRAMES / 2, synthesise_or_write, c);
+}
+
+/* The first microphone comes last, so that the suppressor is left with its judgement. */
+static void cancel_window(struct canceller *c)
+{
+	int threads = c->config->threads;
+	long jobs = divide_up(c->window.frames, JOB_FRAMES);
+
+	c->present_mic = c->config->mics - 1;
+	if (c->workers) {
+		parallel_for(threads, 1 + jobs, align_or_analyse_mic, c);
+	} else if (align(c)) {
+		create_workspace(c);
+		parallel_for(threads, jobs, analyse_mic, c);
+	} else {
+		return;
+	}
+	parallel_for(threads, divide_up(ref_frames(&c->window), JOB_FRAMES), analyse_ref, c);
+	suppressor_hear_reference(c->suppressor);
+	cancel_mic(c);
+	while (c->present_mic-- > 0) {
+		parallel_for(threads, jobs, analyse_mic, c);
+		cancel_mic(c);
+	}
+}
+
 static void write_window(struct canceller *c)
 {
 	long hop = c->window.hop;
 
-	for (long frame = 0; frame < c->stride; frame++)
-		write_hop(c, frame);
+	write_until(c, c->stride);
+	c->written = 0;
 	for (int m = 0; c->removed && c->stride < c->window.frames && m < c->config->mics; m++) {
 		memcpy(c->removed[m], c->removed[m] + c->stride * hop,
 		       OVERHANG * hop * sizeof(float));
