@@ -40,6 +40,13 @@ case_a_list_stays_inside_the_output_folder() {
 	[ -s clean/_/both.flac.echo.wav ]
 }
 
+case_a_list_in_another_form_is_explained() {
+	make_call ''
+	printf 'mic.wav,far.wav\n"a.wav"\t"far.wav"\nb.wav\tfar.wav\tnote\n' > list
+	fails 1 '3 of 3 calls failed' aec-batch -l list -o clean
+	[ "$(grep -c 'two unquoted names with one tab' clean/results.tsv)" = 3 ]
+}
+
 case_only_what_is_missing_or_stale_is_done_again() {
 	stamps() { stat -c %y calls/clean/{1,2,3}-mic.wav; }
 	changed() { stamps | paste - before | awk -F '\t' '{ printf "%d", $1 != $2 }'; }
