@@ -32,7 +32,7 @@
 #define WIDE_RATE_HZ 16000
 #define WIDE_FRAMES 1250
 #define WIDE_KEEP 0.98f
-#define WIDE_CREST 4
+#define WIDE_CREST 3
 
 /* Just after a new and far louder sound, a shorter memory and less evidence will do. */
 #define ONSET_RATIO 4
@@ -42,6 +42,10 @@
 
 /* The low band has this long to bear out the wide one. */
 #define GRACE_FRAMES 20
+
+/* A lost lock is firm if it returns with this evidence after half a second or more. */
+#define RETURN_SIGMAS 5.5
+#define ABSENCE_FRAMES 30
 
 /* Once firmly locked there is no hurry, and frames are cheaper several at a time. */
 #define FIRM_BATCH 8
@@ -126,12 +130,21 @@ static bool judge(struct live_lock *lock, struct delay_candidate found, enum fil
 	                        (lock->state == LOCK_TENTATIVE ? 2 : 1.5) * LEAD;
 	bool is_new = lock->state == LOCK_NONE || moved < 0 || moved > REACH_AFTER || can_move;
 
-	if (lock->state == LOCK_TENTATIVE && --lock->grace_frames < 0 && sigmas < UNLOCK_SIGMAS) {
+	lock->grace_frames--;
+	if (lock->state == LOCK_TENTATIVE && lock->grace_frames < 0 && sigmas < UNLOCK_SIGMAS) {
 		lock->state = LOCK_NONE;
+		lock->grace_frames = 0;
 		lock->caution_sigmas = fmin(lock->caution_sigmas + 1, 2);
 	}
 	if (lock->state == LOCK_TENTATIVE && !is_new && sigmas > FIRM_SIGMAS)
 		lock->state = LOCK_FIRM;
+	/* A faint echo fades in each pause; chance would not bring back the very same delay. */
+	if (lock->state == LOCK_NONE && lock->caution_sigmas > 0 &&
+	    lock->grace_frames < -ABSENCE_FRAMES && fabs(moved - LEAD) < LEAD &&
+	    sigmas > RETURN_SIGMAS) {
+		lock->state = LOCK_FIRM;
+		return true;
+	}
 	if (lock->state == LOCK_FIRM && !is_new)
 		return (health == FILTER_IDLE && sigmas > RESTART_SIGMAS) ||
 		       (health == FILTER_WRONG && sigmas > RELOCK_SIGMAS);

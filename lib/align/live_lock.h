@@ -30,8 +30,9 @@ struct live_lock {
 	long next_wide_frame, wide_frames_left, rising_blocks;
 	double loudest_mic;
 	double caution_sigmas; /* asked for on top, after false locks */
-	long grace_frames;     /* for which a tentative lock needs no support */
-	long max_delay;        /* in low samples */
+	long grace_frames; /* for which a tentative lock needs no support; then minus those since it
+	                      was lost */
+	long max_delay;    /* in low samples */
 	long next_frame, next_reverse_frame;
 	bool searching;
 	enum lock_state state;

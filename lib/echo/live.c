@@ -22,7 +22,7 @@
 /* Blocks at the start of a replay are skipped under this share of its energy. */
 #define QUIET_SHARE 1e-4
 
-#define BACKGROUND_BLOCKS 64
+#define BACKGROUND_BLOCKS 190
 
 /* The first variances were a guess if this much more sound follows within a second. */
 #define FRESH_START_GROWTH 3.5

@@ -167,3 +167,13 @@ case_the_table_of_algorithms_is_available() {
 	fails 1 'diverge' aec --algo lms --mu 100 -r far.wav mic.wav
 	fails 2 'mu' aec --algo rls --mu 0.5 -r far.wav mic.wav
 }
+
+case_live_keeps_the_background_when_it_locks_late() {
+	call 8 vol 0.2 trim 1.8 pad 1.8
+	sig-gen pink --rate 16000 --length 8 --level -45 -o hiss.wav
+	mix mic.wav echo.wav hiss.wav
+	aec --live -r far.wav mic.wav -o out.wav
+	for start in 2 2.5 3; do
+		holds "$(level_db out.wav highpass 200 trim $start 0.5) > $(level_db hiss.wav highpass 200) - 7"
+	done
+}
