@@ -66,8 +66,7 @@ struct whitener whitener_create(long size, struct arena *arena)
 	                            .weight = arena_floats(arena, size / 2 + MAX_LANES),
 	                            .samples = arena_floats(arena, size)};
 
-	for (long n = 0; n < size; n++)
-		whitener.window[n] = (float)sqrt(window_hann(window_position(n, size)));
+	window_fill_sine(whitener.window, size);
 	for (long k = lround(LOWEST_USED * size); k < lround(HIGHEST_USED * size); k++) {
 		whitener.weight[k] = 1;
 		whitener.used_bins++;

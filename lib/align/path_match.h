@@ -12,6 +12,9 @@
 
 #define MATCH_HOP 1024
 
+/* Twice the drift that must be followed, to leave room for error in its estimate. */
+#define MAX_TREND_DRIFT 2e-3
+
 /* The microphone at time t hears the reference of t - delay - drift (t - time). */
 struct delay_trend {
 	double time, delay, drift;

@@ -144,11 +144,11 @@ bool time_map_update(struct time_map *map, const struct tape *mic, const struct 
 struct delay_trend time_map_piece(const struct time_map *map, long frame, long *frames_left)
 {
 	long piece = piece_at(map, frame);
+	double delay = delay_at(map->pieces[piece], (double)frame) + map->offset;
 
 	*frames_left =
 	        piece + 1 < map->count ? (long)map->pieces[piece + 1].time - frame : LONG_MAX;
 	/* Rounding undoes the error of adding the offset to a delay that is meant to be whole. */
-	return (struct delay_trend){(double)frame,
-	                            round(time_map_delay(map, frame) * 65536) / 65536,
+	return (struct delay_trend){(double)frame, round(delay * 65536) / 65536,
 	                            map->pieces[piece].drift};
 }

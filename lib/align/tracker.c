@@ -12,7 +12,6 @@
 #define FRAMES_PER_BLOCK (MATCH_HOP / SEARCH_HOP)
 #define SEED_BLOCKS 3
 #define STRAY_GAP 4
-#define MAX_DRIFT 2e-3
 
 /* A candidate is worth a trial, or needs only one match in it, or is certain. */
 #define TRIAL_SIGMAS 5.5
@@ -70,9 +69,11 @@ static bool follow(struct tracker *tracker, long block, struct delay_trend *tren
 
 	double span = seen->time - trend->time;
 	double drift_error = span ? (seen->delay - delay_at(*trend, seen->time)) / span : 0;
-	double drift = trend->drift + (fabs(drift_error) < MAX_DRIFT ? gain * drift_error : 0);
+	double drift =
+	        trend->drift + (fabs(drift_error) < MAX_TREND_DRIFT ? gain * drift_error : 0);
 
-	*trend = (struct delay_trend){seen->time, seen->delay, clamp(drift, -MAX_DRIFT, MAX_DRIFT)};
+	*trend = (struct delay_trend){seen->time, seen->delay,
+	                              clamp(drift, -MAX_TREND_DRIFT, MAX_TREND_DRIFT)};
 	return true;
 }
 

@@ -65,20 +65,6 @@ struct audio_pair *open_pair(const char *path, bool rewindable)
 	return pair;
 }
 
-struct audio load_audio(const char *path, const struct raw_format *raw, struct audio_info *info)
-{
-	struct error error;
-	struct audio_reader *reader =
-	        require_pointer(audio_reader_open(path, raw, false, &error), &error);
-	struct audio audio;
-
-	require(source_load(audio_reader_source(reader), input_name(path), &audio, &error), &error);
-	if (info)
-		*info = *audio_reader_info(reader);
-	audio_reader_close(reader);
-	return audio;
-}
-
 static enum encoding choose_encoding(enum container container, enum encoding asked,
                                      enum encoding usual)
 {

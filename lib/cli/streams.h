@@ -47,9 +47,6 @@ int parse_channel_list(const char *text, void *list, struct error *error);
 struct audio_reader *open_input(const char *path, bool rewindable);
 struct audio_pair *open_pair(const char *path, bool rewindable);
 
-/* A whole file. raw and info may be NULL. */
-struct audio load_audio(const char *path, const struct raw_format *raw, struct audio_info *info);
-
 struct output_shape {
 	int rate_hz;
 	int channels;

@@ -7,6 +7,12 @@ double window_hann(double position)
 	return fabs(position) < 1 ? 0.5 + 0.5 * cos(M_PI * position) : 0;
 }
 
+void window_fill_sine(float *window, long count)
+{
+	for (long n = 0; n < count; n++)
+		window[n] = (float)sqrt(window_hann(window_position(n, count)));
+}
+
 static double bessel_i0(double x)
 {
 	double sum = 1, term = 1;

@@ -5,6 +5,9 @@
 double window_hann(double position);
 double window_kaiser(double position, double beta);
 
+/* Fills in the root of a Hann window, whose squares add to 1 at half overlap. */
+void window_fill_sine(float *window, long count);
+
 /* sin(pi x) / (pi x) */
 double sinc(double x);
 

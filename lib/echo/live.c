@@ -34,7 +34,6 @@
 #define DOUBTED_DRIFT_GAIN 0.005
 #define WORKING_DRIFT_GAIN 0.003
 #define SETTLING_RATE 0.005
-#define MAX_DRIFT 2e-3
 
 /* Under this delay, interpolation would need frames that have not come yet. */
 #define LEAST_WARPED_DELAY (WARP_REACH + 2)
@@ -129,7 +128,7 @@ static void follow_drift(struct live *live, long next_first)
 	live->trend = (struct delay_trend){
 	        (double)next_first, delay + DELAY_GAIN * lateness,
 	        clamp(live->trend.drift + live->drift_gain * lateness / (double)live->hop,
-	              -MAX_DRIFT, MAX_DRIFT)};
+	              -MAX_TREND_DRIFT, MAX_TREND_DRIFT)};
 	live->drift_gain +=
 	        SETTLING_RATE * ((live->health.patience ? WORKING_DRIFT_GAIN : DOUBTED_DRIFT_GAIN) -
 	                         live->drift_gain);
@@ -177,8 +176,8 @@ static void hear_background(struct live *live, long end)
 	double pause_energy = 1e-3 * ref_energy(live, first, end + live->hop);
 
 	for (long at = first; at + 2 * span <= end; at += span)
-		for (int m = 0; m < live->config->mics; m++)
-			if (ref_energy(live, at - 2 * span, at + span) < pause_energy)
+		if (ref_energy(live, at - 2 * span, at + span) < pause_energy)
+			for (int m = 0; m < live->config->mics; m++)
 				live_suppressor_hear_background(&live->suppressors[m],
 				                                tape_at(&live->mic, m, at));
 }
@@ -294,8 +293,8 @@ static void run(struct live *live)
 		        first - history -
 		        lround(fmax(config->max_delay_s * config->rate_hz, live->trend.delay));
 
-		float *const *mic = tape_extend(&live->mic, hop), *const *ref = tape_extend(
-		                                                          &live->ref, hop);
+		float *const *mic = tape_extend(&live->mic, hop);
+		float *const *ref = tape_extend(&live->ref, hop);
 
 		got = live->streams->read(live->streams->state, mic, ref, hop, &ref_frames);
 		cancel_block(live, first);

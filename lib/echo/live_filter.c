@@ -125,6 +125,11 @@ void live_filter_hear(struct live_filter *filter, float *const *ref)
 	filter->blocks++;
 }
 
+static struct cell *weight_of(const struct band_filter *band, int speaker, long partition)
+{
+	return &band->state[speaker * band->taps + partition].weight;
+}
+
 static void constrain(struct live_filter *filter, struct filter_tile *bands, int speaker,
                       long partition)
 {
@@ -134,17 +139,13 @@ static void constrain(struct live_filter *filter, struct filter_tile *bands, int
 	memset(filter->bins.im, 0, filter->tiles * sizeof(struct level));
 	for (; used < filter->tiles && partition < bands[used].filter.taps; used++)
 		cell_copy_out(filter->bins, used,
-		              &bands[used]
-		                       .filter.state[speaker * bands[used].filter.taps + partition]
-		                       .weight);
+		              weight_of(&bands[used].filter, speaker, partition));
 	fft_inverse(filter->fft, filter->bins, filter->samples);
 	memset(filter->samples + filter->hop, 0, filter->hop * sizeof(float));
 	fft_forward(filter->fft, filter->samples, filter->bins);
 	for (long tile = 0; tile < used; tile++)
-		cell_copy_in(&bands[tile]
-		                      .filter.state[speaker * bands[tile].filter.taps + partition]
-		                      .weight,
-		             filter->bins, tile);
+		cell_copy_in(weight_of(&bands[tile].filter, speaker, partition), filter->bins,
+		             tile);
 }
 
 static void transform_block(struct live_filter *filter, const float *block)

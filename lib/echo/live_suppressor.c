@@ -51,8 +51,7 @@ struct live_suppressor live_suppressor_create(struct arena *arena, struct live_f
 	        .noise_seed = 1000003u * (unsigned)mic,
 	        .overlap_is_plain = true};
 
-	for (long n = 0; n < size; n++)
-		suppressor.window[n] = (float)sqrt(window_hann(window_position(n, size)));
+	window_fill_sine(suppressor.window, size);
 	return suppressor;
 }
 

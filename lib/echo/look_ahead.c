@@ -73,16 +73,21 @@ static long first_sample(const struct canceller *c, long frame)
 	return (c->window.number + frame - OVERHANG) * c->window.hop;
 }
 
+static long ref_frames(const struct echo_window *window)
+{
+	return window->ref_lead + window->frames + TAPS_AHEAD + 1;
+}
+
 static void read_until(struct canceller *c, long end)
 {
 	while (c->mic.end < end && !(c->mic_ended && c->ref_ended)) {
-		long frames = min_long(end - c->mic.end, 16384), ref_frames;
+		long frames = min_long(end - c->mic.end, 16384), ref_got;
 		long got = c->streams->read(c->streams->state, tape_extend(&c->mic, frames),
-		                            tape_extend(&c->ref, frames), frames, &ref_frames);
+		                            tape_extend(&c->ref, frames), frames, &ref_got);
 
 		c->mic_frames += got;
 		c->mic_ended |= got < frames;
-		c->ref_ended |= ref_frames < frames;
+		c->ref_ended |= ref_got < frames;
 		if (c->mic_ended)
 			end = min_long(end, c->mic_frames + time_map_ahead_frames(c->map));
 	}
@@ -120,8 +125,7 @@ static void create_workspace(struct canceller *c)
 
 	window->ref = arena_alloc(arena, config->speakers, sizeof *window->ref);
 	for (int s = 0; s < config->speakers; s++)
-		window->ref[s] =
-		        tiles_create(arena, tiles, window->ref_lead + frames + TAPS_AHEAD + 1);
+		window->ref[s] = tiles_create(arena, tiles, ref_frames(window));
 	window->mic = tiles_create(arena, tiles, frames);
 	window->voice_tiles = tiles_under(config, VOICE_TOP_HZ);
 	window->slots = window->voice_tiles + config->threads;
@@ -186,11 +190,6 @@ static void align_ref(const struct canceller *c, int speaker, long first, long c
 		distorted_warp(&c->curve, &c->ref, speaker, (double)(first + done) - piece.delay,
 		               1 - piece.drift, worker->samples + done, run, worker->spare);
 	}
-}
-
-static long ref_frames(const struct echo_window *window)
-{
-	return window->ref_lead + window->frames + TAPS_AHEAD + 1;
 }
 
 static void analyse_ref(void *context, long job, int thread)
