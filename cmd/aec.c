@@ -65,7 +65,8 @@ struct job {
 
 static void hint_if_paced(struct job *job, long frames)
 {
-	long check_at = (long)PACE_CHECK_S * job->config.rate_hz;
+	/* The clock starts after the first read, which at a low rate is long. */
+	long check_at = max_long((long)PACE_CHECK_S * job->config.rate_hz, frames + 1);
 
 	if (job->frames_read == 0)
 		job->first_read_s = wall_time_s();

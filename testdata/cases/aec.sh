@@ -156,6 +156,13 @@ case_paced_input_draws_a_hint() {
 	done < both.raw | warns 'without --live' aec --raw f32:16000:2 --ref-channels 2
 }
 
+case_paced_input_draws_a_hint_at_the_lowest_rate() {
+	for _ in 1 2 3 4 5; do
+		head -c 32000 /dev/zero
+		sleep 0.9
+	done | warns 'without --live' aec --raw s16:8000:2 --ref-channels 2
+}
+
 case_the_table_of_algorithms_is_available() {
 	call 5
 	for algo in nlms pfdaf kautz rls; do
